@@ -1,0 +1,122 @@
+package document
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"unicode"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/text/unicode/norm"
+)
+
+// Save writes report.html into dir, each named figure into figures/ as SVG and PDF, and each
+// named table into tables/ as CSV, Markdown and LaTeX. The files of an earlier report there that
+// this one does not have are removed; any others are left alone.
+func (d *Document) Save(dir string) error {
+	files := d.files()
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, f := range files {
+		group.Go(func() error { return f.save(dir) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return replaceList(dir, files)
+}
+
+type file struct {
+	path    string // with slashes
+	content func() ([]byte, error)
+}
+
+func (f file) save(dir string) error {
+	path := filepath.Join(dir, filepath.FromSlash(f.path))
+	content, err := f.content()
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, 0o666)
+}
+
+func (d *Document) files() []file {
+	sure := func(content func() []byte) func() ([]byte, error) {
+		return func() ([]byte, error) { return content(), nil }
+	}
+	files, taken := []file{{"report.html", sure(d.HTML)}}, map[string]int{}
+	unique := func(folder, name string) string {
+		stem := folder + "/" + fileName(name)
+		key := strings.ToLower(stem) // some file systems ignore case
+		if taken[key]++; taken[key] > 1 {
+			return fmt.Sprintf("%s.%d", stem, taken[key]) // no other name holds a dot
+		}
+		return stem
+	}
+	for _, s := range d.Sections {
+		for _, block := range s.Blocks {
+			if t, ok := block.(*Table); ok && t.Name != "" {
+				stem := unique("tables", t.Name)
+				files = append(files, file{stem + ".csv", sure(t.CSV)}, file{stem + ".md", sure(t.Markdown)}, file{stem + ".tex", sure(t.LaTeX)})
+			}
+			if f, ok := block.(*Figure); ok && f.Name != "" {
+				stem := unique("figures", f.Name)
+				files = append(files, file{stem + ".svg", sure(func() []byte { return f.Drawing.SVG(f.Caption) })}, file{stem + ".pdf", f.Drawing.PDF})
+			}
+		}
+	}
+	return files
+}
+
+// fileName keeps a name's letters and digits, in any script, with hyphens between their runs.
+func fileName(name string) string {
+	const maxRunes = 56 // at most 224 bytes
+	words := strings.FieldsFunc(norm.NFC.String(name), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) })
+	runes := []rune(strings.Join(words, "-"))
+	if len(runes) == 0 {
+		return "unnamed"
+	}
+	if len(runes) > maxRunes {
+		runes = append(runes[:maxRunes/2], runes[len(runes)-maxRunes/2:]...)
+	}
+	return string(runes)
+}
+
+// listFile names, in figures/ and in tables/, the files that the last report put there.
+const listFile = ".written"
+
+func replaceList(dir string, files []file) error {
+	for _, folder := range []string{"figures", "tables"} {
+		var names strings.Builder
+		current := map[string]bool{}
+		for _, f := range files {
+			if name, ok := strings.CutPrefix(f.path, folder+"/"); ok {
+				names.WriteString(name + "\n")
+				current[strings.ToLower(name)] = true
+			}
+		}
+		list := filepath.Join(dir, folder, listFile)
+		earlier, err := os.ReadFile(list)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		for _, name := range strings.Fields(string(earlier)) {
+			if !current[strings.ToLower(name)] && name == filepath.Base(name) {
+				_ = os.Remove(filepath.Join(dir, folder, name)) // the user may have moved it
+			}
+		}
+		if len(current) > 0 || len(earlier) > 0 {
+			if err := os.WriteFile(list, []byte(names.String()), 0o666); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
