@@ -1,0 +1,3 @@
+module github.com/poda-mlp/poda/pkg/internal/kernel/_gen
+
+go 1.26.8
