@@ -1,9 +1,6 @@
 package mlp
 
-import (
-	"math"
-	"slices"
-)
+import "github.com/poda-mlp/poda/pkg/internal/kernel"
 
 // An Activation is the function that a layer applies to its units' net inputs.
 type Activation string
@@ -28,33 +25,48 @@ func (a Activation) Threshold() float32 {
 
 // Apply sets dst to the activation of the net inputs in src, which hold whole
 // rows of width units each. Only Softmax reads width. dst may be src.
+// The values have the same bits as those of a forward pass.
 func (a Activation) Apply(dst, src []float32, width int) {
+	if a != Softmax {
+		a.applyByUnit(dst, src, 0)
+		return
+	}
+	var small [16 * BatchRows]float32
+	block := resize(small[:], width*BatchRows)
+	for at := 0; at < len(src); at += len(block) {
+		rows := min(BatchRows, (len(src)-at)/width)
+		kernel.Transpose(block, BatchRows, src[at:], width, rows, width)
+		kernel.Softmax(block, block, BatchRows)
+		kernel.Transpose(dst[at:], width, block, BatchRows, width, rows)
+	}
+}
+
+// applyByUnit is Apply for the layout of a Batch.
+func (a Activation) applyByUnit(dst, src []float32, stride int) {
 	switch a {
 	case Logistic:
-		for i, v := range src {
-			dst[i] = float32(1 / (1 + math.Exp(-float64(v))))
-		}
+		kernel.Logistic(dst, src)
 	case Tanh:
-		for i, v := range src {
-			dst[i] = float32(math.Tanh(float64(v)))
-		}
+		kernel.Tanh(dst, src)
 	case ReLU:
-		for i, v := range src {
-			dst[i] = max(v, 0)
-		}
+		kernel.ReLU(dst, src)
 	case Softmax:
-		for at := 0; at < len(src); at += width {
-			top, sum := slices.Max(src[at:at+width]), float32(0)
-			for i := at; i < at+width; i++ {
-				dst[i] = float32(math.Exp(float64(src[i] - top)))
-				sum += dst[i]
-			}
-			for i := at; i < at+width; i++ {
-				dst[i] /= sum
-			}
-		}
+		kernel.Softmax(dst, src, stride)
 	default:
 		copy(dst, src)
+	}
+}
+
+// Back multiplies each delta by the slope where the activation's value is y.
+// It leaves the deltas of Softmax alone, as cross-entropy's already include it.
+func (a Activation) Back(delta, y []float32) {
+	switch a {
+	case Logistic:
+		kernel.LogisticBack(delta, y)
+	case Tanh:
+		kernel.TanhBack(delta, y)
+	case ReLU:
+		kernel.ReLUBack(delta, y)
 	}
 }
 

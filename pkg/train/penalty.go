@@ -3,7 +3,11 @@ package train
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+
+	"github.com/poda-mlp/poda/pkg/internal/kernel"
+	"github.com/poda-mlp/poda/pkg/mlp"
 )
 
 // The kinds of penalty.
@@ -39,4 +43,192 @@ func (p Penalty) Validate() error {
 		return errors.New("the elimination penalty needs a scale above 0")
 	}
 	return nil
+}
+
+// A penalty is a Penalty bound to a net. A nil one is no penalty.
+type penalty struct {
+	Penalty
+	net     *mlp.Net
+	covers  []float32 // 1 for each weight that the sums over w include, else 0
+	mixture mixture
+	groups  []group
+}
+
+func newPenalty(c Penalty, n *mlp.Net) *penalty {
+	if !c.Active() {
+		return nil
+	}
+	p := &penalty{Penalty: c, net: n, covers: kernel.Floats[float32](len(n.W)), mixture: firstMixture}
+	for i := range n.Layers() {
+		l := n.Layer(i)
+		for k := range l.W {
+			if (c.Biases || k%(l.In+1) != l.In) && (n.Live == nil || n.Live[l.Offset+k]) {
+				p.covers[l.Offset+k] = 1
+			}
+		}
+	}
+	if c.Kind == GroupLasso {
+		p.groups = unitGroups(n)
+	}
+	return p
+}
+
+// value returns λR, but for Chauvin's, whose terms come with the rows.
+func (p *penalty) value() float64 {
+	if p == nil {
+		return 0
+	}
+	sum, w := 0.0, p.net.W
+	switch p.Kind {
+	case Decay:
+		p.eachCovered(func(_ int, w float64) { sum += w * w / 2 })
+	case Elimination:
+		p.eachCovered(func(_ int, w float64) { sum += w * w / (p.Scale*p.Scale + w*w) })
+	case SoftSharing:
+		p.eachCovered(func(_ int, w float64) {
+			_, logDensity := p.mixture.shares(w)
+			sum -= logDensity
+		})
+	case Smoothing:
+		p.eachNeighbour(func(i int) { sum += float64(w[i]-w[i-1]) * float64(w[i]-w[i-1]) / 2 })
+	case GroupLasso:
+		for _, g := range p.groups {
+			sum += g.norm(w)
+		}
+	}
+	return p.Strength * sum
+}
+
+// addGradient adds share times the gradient of value to g.
+func (p *penalty) addGradient(g []float32, share float32) {
+	if p == nil {
+		return
+	}
+	factor, w := share*float32(p.Strength), p.net.W
+	switch p.Kind {
+	case Decay:
+		kernel.MultiplyAdd(g, factor, p.covers, w)
+	case Elimination:
+		square := float32(p.Scale * p.Scale)
+		for i, v := range w {
+			g[i] += factor * p.covers[i] * 2 * v * square / ((square + v*v) * (square + v*v))
+		}
+	case SoftSharing:
+		p.eachCovered(func(i int, w float64) { g[i] += factor * float32(p.mixture.slope(w)) })
+	case Smoothing:
+		p.eachNeighbour(func(i int) {
+			pull := factor * (w[i] - w[i-1])
+			g[i], g[i-1] = g[i]+pull, g[i-1]-pull
+		})
+	case GroupLasso:
+		for _, unit := range p.groups {
+			pull := factor / float32(unit.norm(w))
+			for _, i := range unit {
+				g[i] += pull * w[i]
+			}
+		}
+	}
+}
+
+// addCurvature adds to the P×P matrix h the second derivatives of a quadratic
+// that touches value at the net's weights and lies above it.
+func (p *penalty) addCurvature(h []float64) {
+	if p == nil {
+		return
+	}
+	count := len(p.net.W)
+	add := func(i, j int, v float64) { h[i*count+j] += p.Strength * v }
+	switch square := p.Scale * p.Scale; p.Kind {
+	case Decay:
+		p.eachCovered(func(i int, _ float64) { add(i, i, 1) })
+	case Elimination:
+		p.eachCovered(func(i int, w float64) { add(i, i, 2*square/((square+w*w)*(square+w*w))) })
+	case SoftSharing:
+		p.eachCovered(func(i int, w float64) { add(i, i, p.mixture.precision(w)) })
+	case Smoothing:
+		p.eachNeighbour(func(i int) {
+			add(i, i, 1)
+			add(i-1, i-1, 1)
+			add(i-1, i, -1)
+			add(i, i-1, -1)
+		})
+	case GroupLasso:
+		for _, unit := range p.groups {
+			curvature := 1 / unit.norm(p.net.W)
+			for _, i := range unit {
+				add(i, i, curvature)
+			}
+		}
+	}
+}
+
+// refit ends an epoch, and reports whether that changed the penalty.
+func (p *penalty) refit() bool {
+	if p == nil || p.Kind != SoftSharing {
+		return false
+	}
+	p.mixture.refit(p.eachCovered)
+	return true
+}
+
+// onUnits reports whether the penalty is on the hidden units' outputs, not on the weights.
+func (p *penalty) onUnits() bool { return p != nil && p.Kind == Chauvin }
+
+// addUnits returns Chauvin's terms for a hidden layer's outputs z in a batch of
+// so many rows, and adds their derivatives to delta.
+func (p *penalty) addUnits(delta, z []float32, rows int) float64 {
+	var weights, terms [mlp.BatchRows]float32
+	for r := range rows {
+		weights[r] = float32(p.Strength)
+	}
+	kernel.Chauvin(delta, terms[:], z, weights[:kernel.Pad(rows)])
+	return kernel.Sum(terms[:])
+}
+
+func (p *penalty) eachCovered(f func(i int, w float64)) {
+	for i, w := range p.net.W {
+		if p.covers[i] != 0 {
+			f(i, float64(w))
+		}
+	}
+}
+
+// eachNeighbour visits the first layer's weights i that follow one from the input before.
+func (p *penalty) eachNeighbour(f func(i int)) {
+	l := p.net.Layer(0)
+	for j := range l.Out {
+		for k := 1; k < l.In; k++ {
+			f(j*(l.In+1) + k)
+		}
+	}
+}
+
+// A group lists the places of a hidden unit's incoming and outgoing weights.
+type group []int
+
+func unitGroups(n *mlp.Net) []group {
+	var groups []group
+	for i := range n.Layers() - 1 {
+		in, out := n.Layer(i), n.Layer(i+1)
+		for j := range in.Out {
+			g := make(group, 0, in.In+out.Out)
+			for k := range in.In {
+				g = append(g, in.Offset+j*(in.In+1)+k)
+			}
+			for k := range out.Out {
+				g = append(g, out.Offset+k*(out.In+1)+j)
+			}
+			groups = append(groups, g)
+		}
+	}
+	return groups
+}
+
+// norm is kept off zero, where it has no gradient.
+func (g group) norm(w []float32) float64 {
+	sum := 1e-12
+	for _, i := range g {
+		sum += float64(w[i]) * float64(w[i])
+	}
+	return math.Sqrt(sum)
 }

@@ -81,11 +81,22 @@ func Run(ctx context.Context, p *Problem, c Config) (Outcome, error) {
 }
 
 func (s *session) trainer() trainer {
-	c := s.config
-	if c.Algorithm != Backprop {
-		c.LearningRate, c.Momentum = 0.01, 0
+	p, c := s.problem, s.config
+	switch c.Algorithm {
+	case Backprop:
+		return newBackprop(p, c)
+	case BatchBackprop:
+		return newDescent(p, c)
+	case LevenbergMarquardt:
+		return newMarquardt(p, c)
+	case SCG:
+		return newConjugate(p, c)
+	case Rprop:
+		return newRprop(p, c)
+	case LBFGS:
+		return newLBFGS(p, c)
 	}
-	return newBackprop(s.problem, c)
+	return newAdam(p, c)
 }
 
 // check reports rows or sums that do not fit the net.

@@ -18,11 +18,13 @@ type session struct {
 	outcome Outcome
 	space   mlp.Workspace
 
-	lastLoss   float64
-	best       []float32 // the weights with the least validation loss; nil if that rule is off
-	bestLoss   float64
-	failures   int
-	curveEvery int
+	lastLoss     float64
+	classWeights []float32
+	bestKarnin   []float64
+	best         []float32 // the weights with the least validation loss; nil if that rule is off
+	bestLoss     float64
+	failures     int
+	curveEvery   int
 }
 
 func newSession(p *Problem, c Config) (*session, error) {
@@ -30,9 +32,9 @@ func newSession(p *Problem, c Config) (*session, error) {
 		return nil, err
 	}
 	p.Net.Mask()
-	s := &session{problem: p, config: c, lastLoss: math.Inf(1), curveEvery: 1}
+	s := &session{problem: p, config: c, lastLoss: math.Inf(1), curveEvery: 1, classWeights: classWeights(c, p.Train)}
 	if c.ValidationFailures > 0 && s.validates() {
-		s.best, s.bestLoss = slices.Clone(p.Net.W), s.validationLoss()
+		s.best, s.bestKarnin, s.bestLoss = slices.Clone(p.Net.W), slices.Clone(p.Karnin), s.validationLoss()
 	}
 	if c.MaxEpochs == 0 {
 		s.outcome.Stop = StopEpochs
@@ -43,7 +45,7 @@ func newSession(p *Problem, c Config) (*session, error) {
 
 func (s *session) done() bool { return s.outcome.Stop != "" }
 
-// watchesWeights reports whether the next record reads the net's weights.
+// watchesWeights reports whether the next record reads the net's weights and Karnin's sums.
 func (s *session) watchesWeights() bool {
 	return s.best != nil || s.problem.Curve && (s.outcome.Epochs+1)%s.curveEvery == 0
 }
@@ -82,6 +84,7 @@ func (s *session) finish() Outcome {
 	n, o := s.problem.Net, &s.outcome
 	if s.best != nil && o.Stop != StopDiverged {
 		copy(n.W, s.best)
+		copy(s.problem.Karnin, s.bestKarnin)
 	}
 	o.Loss = Loss(&s.space, n, s.problem.Train)
 	if !finite(o.Loss) || slices.ContainsFunc(n.W, func(w float32) bool { return !finite(float64(w)) }) {
@@ -98,7 +101,7 @@ func (s *session) validates() bool {
 }
 
 func (s *session) validationLoss() float64 {
-	return Loss(&s.space, s.problem.Net, s.problem.Validation)
+	return weightedLoss(&s.space.Batch, s.problem.Net, s.problem.Validation, s.classWeights)
 }
 
 func (s *session) validate() {
@@ -109,6 +112,7 @@ func (s *session) validate() {
 	if loss := s.validationLoss(); loss < s.bestLoss {
 		s.bestLoss, s.failures = loss, 0
 		copy(s.best, s.problem.Net.W)
+		copy(s.bestKarnin, s.problem.Karnin)
 	}
 }
 
@@ -118,7 +122,7 @@ func (s *session) plot() {
 	if !p.Curve || o.Epochs%s.curveEvery != 0 {
 		return
 	}
-	point := Point{Epoch: o.Epochs, Train: Loss(&s.space, p.Net, p.Train) / float64(p.Train.Rows)}
+	point := Point{Epoch: o.Epochs, Train: weightedLoss(&s.space.Batch, p.Net, p.Train, s.classWeights) / float64(p.Train.Rows)}
 	if s.validates() {
 		point.Validation = s.validationLoss() / float64(p.Validation.Rows)
 	}

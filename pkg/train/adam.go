@@ -1,0 +1,102 @@
+package train
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/poda-mlp/poda/pkg/dataset"
+	"github.com/poda-mlp/poda/pkg/internal/kernel"
+)
+
+// Adam's second decay rate and the floor under its divisor (Kingma and Ba, 2015).
+const (
+	adamBeta2   = 0.999
+	adamEpsilon = 1e-8
+)
+
+// adam takes one step per mini-batch, in an order drawn afresh for each epoch.
+type adam struct {
+	*objective
+	rate, beta1    float64
+	power1, power2 float64 // the decay rates to the power of the steps taken
+	size           int
+	rng            *rand.Rand
+	order          []int32
+	rows           dataset.Set // the mini-batch
+	mean, square   []float32
+	before         []float32 // the weights before the step, for Karnin's sums
+	sum            []float64 // of the epoch's gradients, if a stop rule reads it
+}
+
+func newAdam(p *Problem, c Config) *adam {
+	s, count := p.Train, len(p.Net.W)
+	a := &adam{
+		objective: newObjective(p, c), rate: c.LearningRate, beta1: c.Momentum, power1: 1, power2: 1,
+		size: min(batchSize(c, s.Rows), s.Rows), rng: rand.New(rand.NewPCG(p.Seed, 0)), order: make([]int32, s.Rows),
+		mean: kernel.Floats[float32](count), square: kernel.Floats[float32](count), before: make([]float32, len(p.Karnin)),
+	}
+	for i := range a.order {
+		a.order[i] = int32(i)
+	}
+	a.rows = dataset.Set{X: kernel.Floats[float32](a.size * s.In), Y: kernel.Floats[float32](a.size * s.Out), In: s.In, Out: s.Out}
+	if a.classWeights != nil {
+		a.rows.Class = make([]int32, a.size)
+	}
+	if c.GradientNorm > 0 {
+		a.sum = a.vector()
+	}
+	return a
+}
+
+func batchSize(c Config, rows int) int {
+	if c.BatchSize > 0 {
+		return c.BatchSize
+	}
+	return min(max(rows/1000*16, 32), 256)
+}
+
+func (a *adam) epoch() progress {
+	a.rng.Shuffle(len(a.order), func(i, j int) { a.order[i], a.order[j] = a.order[j], a.order[i] })
+	clear(a.sum)
+	loss := 0.0
+	for at := 0; at < len(a.order); at += a.size {
+		a.gather(a.order[at:min(at+a.size, len(a.order))])
+		loss += a.narrowGradient(&a.rows, 0, a.rows.Rows, a.set.Rows)
+		a.step()
+	}
+	a.penalty.refit()
+	return a.progress(loss+a.penalty.value(), a.sum)
+}
+
+func (a *adam) gather(rows []int32) {
+	s := a.set
+	a.rows.Rows = len(rows)
+	for r, row := range rows {
+		copy(a.rows.X[r*s.In:], s.X[int(row)*s.In:][:s.In])
+		copy(a.rows.Y[r*s.Out:], s.Y[int(row)*s.Out:][:s.Out])
+	}
+	if a.classWeights != nil {
+		for r, row := range rows {
+			a.rows.Class[r] = s.Class[row]
+		}
+	}
+}
+
+// step follows the gradient in a.narrow. It divides by the full batch's size,
+// so that the rows of a short last batch count no more than the others.
+func (a *adam) step() {
+	a.power1, a.power2 = a.power1*a.beta1, a.power2*adamBeta2
+	perRow, correction := 1/float64(a.size), math.Sqrt(1-a.power2)
+	rates := kernel.AdamRates{
+		Keep1: float32(a.beta1), Take1: float32((1 - a.beta1) * perRow),
+		Keep2: adamBeta2, Take2: float32((1 - adamBeta2) * perRow * perRow),
+		Step: float32(a.rate * correction / (1 - a.power1)), Epsilon: float32(adamEpsilon * correction), Shrink: 1,
+	}
+	w := a.net.W
+	copy(a.before, w)
+	kernel.AdamStep(w, a.mean, a.square, a.narrow, &rates)
+	kernel.Widen(a.sum, a.narrow)
+	for i, before := range a.before {
+		a.karnin[i] -= float64(a.narrow[i] * (w[i] - before))
+	}
+}
