@@ -30,6 +30,7 @@ type layer struct {
 	below *layer
 	rows  [][]float64 // each unit's weights, the bias last
 	act   mlp.Activation
+	input affine // of the first layer only: the scaler before it
 }
 
 // A flow is a value that depends on the graph's input, as the perceptron that computes it.
@@ -61,6 +62,9 @@ func (f flow) scaled(scale, shift []float64) (flow, error) {
 // dense returns f followed by a linear layer without biases.
 func (f flow) dense(units int, weight func(unit, input int) float64) flow {
 	top := &layer{below: f.top, rows: make([][]float64, units), act: mlp.Linear}
+	if f.top == nil { // folding a scaler into float32 weights would cost precision
+		top.input, f.pending = f.pending, identity(f.width())
+	}
 	for j := range top.rows {
 		row := make([]float64, f.width()+1)
 		for i := range f.width() {
@@ -77,7 +81,7 @@ func (f flow) activated(act mlp.Activation) (flow, error) {
 	if f.top == nil || f.top.act != mlp.Linear {
 		return f, errors.New("it does not follow a dense layer")
 	}
-	top := &layer{below: f.top.below, act: act}
+	top := &layer{below: f.top.below, act: act, input: f.top.input}
 	for j, old := range f.top.rows {
 		row := make([]float64, len(old))
 		for i, w := range old {

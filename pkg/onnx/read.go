@@ -24,7 +24,7 @@ const (
 	maxValues    = 1 << 26 // in all constants, and in all that operators make of them
 )
 
-// A Perceptron is the network of an ONNX graph, with any scaling folded into its layers.
+// A Perceptron is the network of an ONNX graph, with its scaler.
 type Perceptron struct {
 	// Labels names the classes in the order of the outputs. It is nil if the graph names none.
 	Labels []string
