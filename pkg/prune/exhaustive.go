@@ -1,0 +1,116 @@
+package prune
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+
+	"github.com/poda-mlp/poda/pkg/mlp"
+	"github.com/poda-mlp/poda/pkg/train"
+)
+
+func init() {
+	register("exhaustive", "the best subset of the base's neurons of each size, then retraining", Neurons, Exhaustive{})
+}
+
+// Exhaustive measures the training loss of every subset of the base net's neurons, without
+// retraining. Each step retrains the best subset of its size, so no step descends from another.
+type Exhaustive struct {
+	best []uint // by size; bit j keeps neuron j
+}
+
+const maxExhaustive = 20
+
+// Check implements Checker.
+func (Exhaustive) Check(s Shape) error {
+	neurons := (&mlp.Net{Sizes: s.Sizes}).Neurons()
+	if neurons <= maxExhaustive {
+		return nil
+	}
+	return fmt.Errorf("on %d neurons tries 2^%d subsets and needs %.3g GB, and its limit is %d neurons; use brute-force",
+		neurons, neurons, math.Ldexp(8e-9, neurons), maxExhaustive)
+}
+
+// Cut implements Method.
+func (m *Exhaustive) Cut(v *View) (Cut, error) {
+	base := v.Job.Net
+	if m.best == nil {
+		m.best = make([]uint, base.Neurons()+1)
+		losses := subsetLosses(v)
+		for subset, loss := range losses {
+			if best := &m.best[bits.OnesCount(uint(subset))]; loss < losses[*best] {
+				*best = uint(subset)
+			}
+		}
+	}
+	subset := m.best[v.Net.Neurons()-v.Count]
+	if subset == 0 {
+		return Cut{}, v.ctx.Err()
+	}
+	var removed []Unit
+	for j, u := range Units(base) {
+		if subset&(1<<j) == 0 {
+			removed = append(removed, u)
+		}
+	}
+	return Cut{Net: RemoveUnits(base, removed...), Training: v.Retraining, Epochs: v.Job.Epochs, Restart: true}, nil
+}
+
+// subsetLosses returns the training loss of each subset of neurons. It is infinite for those that empty a layer.
+func subsetLosses(v *View) []float64 {
+	s := subsetSearch{View: v, losses: make([]float64, 1<<v.Net.Neurons())}
+	s.sums, s.values = make([][]float32, v.Net.Neurons()), make([][]float32, len(v.Net.Sizes))
+	for s.block = range v.Blocks() {
+		s.enter(1, s.block.sums[0], 0, uint(len(s.losses)-1))
+	}
+	first := 0
+	for _, width := range v.Net.Sizes[1:v.Net.Layers()] {
+		for subset := range s.losses {
+			if subset>>first&(1<<width-1) == 0 {
+				s.losses[subset] = math.Inf(1)
+			}
+		}
+		first += width
+	}
+	return s.losses
+}
+
+// A subsetSearch walks the tree of choices to keep or silence each neuron in turn,
+// so that a subset costs one rank-one update of its parent's net inputs.
+type subsetSearch struct {
+	*View
+	block  *Block
+	losses []float64
+	sums   [][]float32 // the next layer's net inputs after each neuron was silenced
+	values [][]float32 // by layer
+	spaces [maxExhaustive + 1]mlp.Workspace
+}
+
+// enter goes on from a layer's net inputs. first is the bit of its first neuron.
+func (s *subsetSearch) enter(layer int, sums []float32, first int, subset uint) {
+	n := s.Net
+	s.values[layer] = resize(s.values[layer], len(sums))
+	n.Acts[layer-1].Apply(s.values[layer], sums, n.Sizes[layer])
+	if layer == n.Layers() {
+		s.losses[subset] += train.OutputLoss(n, s.values[layer], &s.block.Set)
+		return
+	}
+	linear := &mlp.Net{Sizes: n.Sizes[layer : layer+2], Acts: []mlp.Activation{mlp.Linear}, W: n.Layer(layer).W}
+	s.choose(Unit{layer, 0}, s.spaces[layer].Forward(linear, s.values[layer], s.block.Rows), first, subset)
+}
+
+// choose keeps and then silences u, whose bit this is.
+func (s *subsetSearch) choose(u Unit, sums []float32, bit int, subset uint) {
+	if u.Index == s.Net.Sizes[u.Layer] {
+		s.enter(u.Layer+1, sums, bit, subset)
+		return
+	}
+	if bit < len(s.sums)-8 && s.ctx.Err() != nil { // asked once in 256 subsets
+		return
+	}
+	next := Unit{u.Layer, u.Index + 1}
+	s.choose(next, sums, bit+1, subset)
+	s.sums[bit] = resize(s.sums[bit], len(sums))
+	silence(s.sums[bit], sums, s.values[u.Layer], s.Net.Layer(u.Layer), u.Index)
+	s.choose(next, s.sums[bit], bit+1, subset&^(1<<bit))
+}

@@ -1,0 +1,196 @@
+// Package prune makes trained networks smaller, step by step, and chooses one net from the path.
+//
+// A [Criterion] scores neurons or weights and the lowest go; a [Method] makes the next smaller
+// net in any way it likes. [Run] does the rest: retraining, measuring and selection.
+// Nothing here sees test rows.
+package prune
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/poda-mlp/poda/pkg/mlp"
+	"github.com/poda-mlp/poda/pkg/train"
+)
+
+// A Grain is what a method removes.
+type Grain string
+
+// The grains.
+const (
+	Neurons Grain = "neurons"
+	Weights Grain = "weights"
+)
+
+// count returns how many scores a net has at this grain.
+func (g Grain) count(n *mlp.Net) int {
+	if g == Weights {
+		return len(n.W)
+	}
+	return n.Neurons()
+}
+
+// A Criterion says how much each neuron or weight matters. The lowest score goes first.
+type Criterion interface {
+	// Score fills dst, which starts as zeros: one value for each of Units(v.Net),
+	// or for each of v.Net.W if the criterion's grain is Weights.
+	Score(dst []float64, v *View) error
+}
+
+// A Method makes the next net of a path.
+type Method interface {
+	// Cut returns a new net that is smaller than v.Net, or none to end the path.
+	Cut(v *View) (Cut, error)
+}
+
+// A Cut is a smaller net and what is to be done with it.
+type Cut struct {
+	Net      *mlp.Net     // nil ends the path
+	Training train.Config // usually v.Job.Retraining; the zero value trains nothing
+	Epochs   int          // spent in making Net
+	Restart  bool         // Net does not descend from v.Net, so epochs count anew
+	Fresh    bool         // Net has never been trained
+	Final    bool         // Net is the method's answer, whatever the selection
+	Karnin   []float64    // if not nil, gets the training's Karnin sums
+}
+
+// A View is what a method sees of one step. It is read-only.
+type View struct {
+	*Job              // the rows and settings; Job.Net is the base
+	Net    *mlp.Net   // the net to cut
+	Count  int        // how many neurons or weights the schedule asks to remove
+	Step   int        // the step being made, from 1
+	Rand   *rand.Rand // the same stream for every method at this step
+	Loss   float64    // Net's training loss
+	Anchor float64    // the training loss after the last step that trained
+
+	ctx context.Context
+}
+
+// NewView returns a view of the job's own net, for scoring it outside Run.
+func NewView(ctx context.Context, j *Job) *View {
+	return &View{Job: j, Net: j.Net, Count: 1, Step: 1, Rand: j.stream(1), ctx: ctx}
+}
+
+// Context returns the context of the run. A slow method should stop when it ends.
+func (v *View) Context() context.Context { return v.ctx }
+
+// Scores returns a criterion's scores of the view's net, and checks that they are numbers.
+func (v *View) Scores(c Criterion, grain Grain) ([]float64, error) {
+	scores := make([]float64, grain.count(v.Net))
+	if err := cmp.Or(c.Score(scores, v), v.ctx.Err()); err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(scores, math.IsNaN); i >= 0 {
+		return nil, fmt.Errorf("score %d of %d is not a number", i+1, len(scores))
+	}
+	return scores, nil
+}
+
+// Greedy is the method that removes a criterion's lowest scorers and retrains.
+type Greedy struct {
+	Grain     Grain
+	Criterion Criterion
+}
+
+// Cut implements Method.
+func (g Greedy) Cut(v *View) (Cut, error) {
+	scores, err := v.Scores(g.Criterion, g.Grain)
+	if err != nil {
+		return Cut{}, err
+	}
+	if g.Grain == Weights {
+		return Cut{Net: RemoveWeights(v.Net, LowestWeights(v.Net, scores, v.Count)...), Training: v.Retraining}, nil
+	}
+	return Cut{Net: RemoveUnits(v.Net, LowestUnits(v.Net, scores, v.Count)...), Training: v.Retraining}, nil
+}
+
+// ascending returns the indices of scores from the lowest score up, the first on ties.
+func ascending(scores []float64) []int {
+	order := make([]int, len(scores))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(scores[a], scores[b]), a-b) })
+	return order
+}
+
+// LowestUnits returns up to count hidden neurons from the lowest score up, sparing the last of each layer.
+func LowestUnits(n *mlp.Net, scores []float64, count int) []Unit {
+	units, left := Units(n), slices.Clone(n.Sizes)
+	var lowest []Unit
+	for _, i := range ascending(scores) {
+		if u := units[i]; len(lowest) < count && left[u.Layer] > 1 {
+			left[u.Layer]--
+			lowest = append(lowest, u)
+		}
+	}
+	return lowest
+}
+
+// LowestWeights returns the places in W of up to count live weights from the
+// lowest score up, sparing the last connection between any two layers.
+func LowestWeights(n *mlp.Net, scores []float64, count int) []int {
+	links := countLinks(n)
+	var lowest []int
+	for _, place := range ascending(scores) {
+		if len(lowest) < count && live(n, place) && links.spare(place) {
+			links.remove(place)
+			lowest = append(lowest, place)
+		}
+	}
+	return lowest
+}
+
+// links counts the live weights, biases apart, that join each layer to the next.
+type links struct {
+	layer []int32 // of each place in W, counted from 1; 0 for a bias
+	left  []int  // by layer
+}
+
+func countLinks(n *mlp.Net) links {
+	l := links{make([]int32, len(n.W)), make([]int, n.Layers()+1)}
+	for i := range n.Layers() {
+		layer := n.Layer(i)
+		for at := range layer.W {
+			place := layer.Offset + at
+			if at%(layer.In+1) < layer.In {
+				l.layer[place] = int32(i + 1)
+			}
+			if live(n, place) {
+				l.left[l.layer[place]]++
+			}
+		}
+	}
+	return l
+}
+
+// spare reports whether the live weight at this place may go.
+func (l links) spare(place int) bool { return l.layer[place] == 0 || l.left[l.layer[place]] > 1 }
+
+func (l links) remove(place int) { l.left[l.layer[place]]-- }
+
+// removable returns how many neurons or weights n has that may go.
+func removable(n *mlp.Net, grain Grain) int {
+	if grain == Neurons {
+		return n.Neurons() - (n.Layers() - 1)
+	}
+	left := countLinks(n).left
+	count := left[0]
+	for _, links := range left[1:] {
+		count += max(links-1, 0)
+	}
+	return count
+}
+
+// retrainingIf returns the job's retraining, or none.
+func (v *View) retrainingIf(wanted bool) train.Config {
+	if wanted {
+		return v.Retraining
+	}
+	return train.Config{}
+}

@@ -1,0 +1,186 @@
+package prune
+
+import (
+	"fmt"
+
+	"github.com/poda-mlp/poda/pkg/internal/kernel"
+	"github.com/poda-mlp/poda/pkg/mlp"
+	"github.com/poda-mlp/poda/pkg/train"
+)
+
+func init() {
+	register("weighted-least-squares", "loss left after the best linear repair; retrains only when the loss has risen (WLS)", Neurons,
+		WeightedLeastSquares{Slack: 0.02, Trainer: train.Auto, Iterations: 10, Decay: 0.001})
+}
+
+// WeightedLeastSquares removes the neuron that the rest of its layer can best replace.
+// For each unit k of the next layer, B_k is the inverse of Σ_n a_nk z z′, where a_nk is the loss's
+// curvature by k's net input. Neuron j scores ½ Σ_k V_kj²/B_k[j,j], and its removal
+// takes V_kj B_k[:,j]/B_k[j,j] from V_k.
+type WeightedLeastSquares struct {
+	Slack      float64 `json:"slack" min:"0" doc:"retrain only once the loss has risen by this share since the last training"`
+	Trainer    string  `json:"trainer" enum:"auto,levenberg-marquardt,retraining" doc:"what retrains: a few Levenberg-Marquardt iterations, or the study's retraining; auto takes the first for small nets"`
+	Iterations int     `json:"iterations" min:"0" doc:"most Levenberg-Marquardt iterations after a cut"`
+	Decay      float64 `json:"decay" min:"0" doc:"weight decay in those iterations"`
+}
+
+const (
+	// maxOwnGrams is the most outputs that each get their own weighting of the rows.
+	// More outputs, and hidden layers, share one, so that the cost stays near an epoch's.
+	maxOwnGrams = 32
+	// maxLazyMarquardt is the most weights that the trainer auto gives to Levenberg-Marquardt.
+	maxLazyMarquardt = 600
+)
+
+// Check implements Checker.
+func (m WeightedLeastSquares) Check(s Shape) error {
+	if m.Trainer == train.LevenbergMarquardt {
+		if err := train.Check(train.Defaults(m.Trainer), s.Sizes, s.Acts, s.TrainRows); err != nil {
+			return fmt.Errorf("cannot retrain: %w", err)
+		}
+	}
+	return checkGrams(s)
+}
+
+// Score implements Criterion.
+func (WeightedLeastSquares) Score(dst []float64, v *View) error {
+	fits, err := weightedFits(v)
+	if err == nil {
+		scoreFits(dst, v.Net, fits)
+	}
+	return err
+}
+
+// Cut implements Method.
+func (m WeightedLeastSquares) Cut(v *View) (Cut, error) {
+	fits, err := weightedFits(v)
+	if err != nil {
+		return Cut{}, err
+	}
+	n := v.Net.Clone()
+	removed := removeInTurn(n, v.Count, func(scores []float64) { scoreFits(scores, n, fits) }, func(u Unit) {
+		for _, f := range fits[u.Layer] {
+			f.zero(u.Index, f.rows(n.Layer(u.Layer))...)
+		}
+	})
+	n.Mask()
+	cut := Cut{Net: RemoveUnits(n, removed...)}
+	if v.measure(cut.Net).Loss > (1+m.Slack)*v.Anchor {
+		cut.Training = m.retraining(v.Retraining, cut.Net)
+	}
+	return cut, nil
+}
+
+func (m WeightedLeastSquares) retraining(usual train.Config, n *mlp.Net) train.Config {
+	if m.Trainer == "retraining" || m.Trainer != train.LevenbergMarquardt && len(n.W) > maxLazyMarquardt || usual.MaxEpochs == 0 {
+		return usual
+	}
+	c := train.Defaults(train.LevenbergMarquardt)
+	c.Mu, c.MaxEpochs, c.ErrorChange, c.ValidationFailures = 0.1, m.Iterations, 1e-3, 0
+	c.Penalty.Kind, c.Penalty.Strength = train.Decay, m.Decay
+	c.ClassWeights, c.BalanceClasses = usual.ClassWeights, usual.BalanceClasses
+	return c
+}
+
+// A fit is the weighted least-squares problem of some adjacent units of the next layer.
+type fit struct {
+	gram
+	*surgeon
+	first     int
+	curvature []float64 // of each of those units, summed over the rows
+	mean      float64   // of curvature
+}
+
+func (f *fit) rows(next mlp.Layer) [][]float32 {
+	rows := make([][]float32, len(f.curvature))
+	for k := range rows {
+		rows[k] = next.Row(f.first + k)
+	}
+	return rows
+}
+
+// scoreFits adds each neuron's cost in every fit. A unit that shares its fit counts by its share of the curvature.
+func scoreFits(dst []float64, n *mlp.Net, fits [][]*fit) {
+	for layer, scores := range PerLayer(dst, n) {
+		for _, f := range fits[layer] {
+			for k, row := range f.rows(n.Layer(layer)) {
+				share := 1.0
+				if f.mean > 0 {
+					share = f.curvature[k] / f.mean
+				}
+				for j := range scores {
+					scores[j] += share * f.cost(j, float64(row[j]))
+				}
+			}
+		}
+	}
+}
+
+// weightedFits returns the solved fits of each hidden layer, indexed like the net's Sizes.
+func weightedFits(v *View) ([][]*fit, error) {
+	n := v.Net
+	fits, plain := make([][]*fit, n.Layers()), make([]gram, n.Layers())
+	for layer := 1; layer < n.Layers(); layer++ {
+		fits[layer], plain[layer] = newFits(n, layer), newGram(n.Sizes[layer])
+	}
+	var z, weighted []float64
+	for b := range v.Blocks() {
+		b.gaussNewton = true
+		for layer := 1; layer < n.Layers(); layer++ {
+			z = b.extend(z, layer)
+			weighted = resize(weighted, len(z))
+			plain[layer].add(z, z)
+			for _, f := range fits[layer] {
+				f.weigh(weighted, z, b.bend(layer+1), n.Sizes[layer+1])
+				f.add(z, weighted)
+			}
+		}
+	}
+	for layer := range fits {
+		for _, f := range fits[layer] {
+			if err := f.invert(plain[layer], v.Train.Rows); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return fits, nil
+}
+
+func newFits(n *mlp.Net, layer int) (fits []*fit) {
+	const maxEntries = 1 << 25 // of one layer's grams together
+	width, next := n.Sizes[layer], n.Sizes[layer+1]
+	together := next
+	if layer+1 == n.Layers() && n.Acts[layer] != mlp.Linear && next <= maxOwnGrams && next*width*width <= maxEntries {
+		together = 1
+	}
+	for first := 0; first < next; first += together {
+		fits = append(fits, &fit{gram: newGram(width), first: first, curvature: make([]float64, together)})
+	}
+	return fits
+}
+
+// weigh sets each row of dst to that of z times the mean curvature of the fit's units.
+func (f *fit) weigh(dst, z []float64, bend []float32, width int) {
+	clear(dst)
+	for r := range len(z) / f.order {
+		sum := 0.0
+		for k := range f.curvature {
+			q := float64(bend[r*width+f.first+k])
+			f.curvature[k] += q
+			sum += q
+		}
+		kernel.Axpy(dst[r*f.order:][:f.order], sum/float64(len(f.curvature)), z[r*f.order:][:f.order])
+	}
+}
+
+// invert gives every row a little weight, so that a repair cannot wreck the saturated ones, and inverts the gram.
+func (f *fit) invert(plain gram, rows int) (err error) {
+	f.mean = f.row(f.order - 1)[f.order-1]
+	kernel.Axpy(f.sum, 1e-3*f.mean/float64(rows)+1e-12, plain.sum)
+	trace := 0.0
+	for i := range f.order {
+		trace += f.row(i)[i]
+	}
+	f.surgeon, err = newSurgeon(f.sum, f.order, 1e-6*trace/float64(f.order))
+	return err
+}
