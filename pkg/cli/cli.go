@@ -13,6 +13,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/poda-mlp/poda/pkg/internal/kernel"
 )
 
 // Exit statuses.
@@ -42,6 +44,7 @@ func (a *app) main(ctx context.Context, args []string) int {
 	root := &cobra.Command{
 		Use:           "poda",
 		Short:         "Find out how small a neural network can be, and prove it",
+		Version:       Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -49,6 +52,9 @@ func (a *app) main(ctx context.Context, args []string) int {
 				return err
 			}
 			started = true
+			if err := kernel.Use(a.getenv("PODA_KERNEL")); err != nil {
+				return badInput(fmt.Errorf("PODA_KERNEL: %w", err))
+			}
 			return nil
 		},
 	}

@@ -1,0 +1,162 @@
+// Package cell runs one unit of a study's work: it trains a base net, or takes
+// one through a pruning method, for one dataset and replicate.
+package cell
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/poda-mlp/poda/pkg/dataset"
+	"github.com/poda-mlp/poda/pkg/internal/kernel"
+	"github.com/poda-mlp/poda/pkg/mlp"
+	"github.com/poda-mlp/poda/pkg/prune"
+	"github.com/poda-mlp/poda/pkg/train"
+)
+
+// Version rises whenever the same Spec would give other bytes. It is part of every
+// Key, so no result of other numerics is reused. The golden test enforces it.
+const Version = 1
+
+// Arithmetic names this process's kind of floating point. Results agree within a kind.
+func Arithmetic() string { return kernel.Arithmetic() }
+
+// CodePath names the kernels that this process runs.
+func CodePath() string { return kernel.Path() }
+
+// A Key identifies a cell by all that its result depends on.
+type Key [sha256.Size]byte
+
+func (k Key) String() string { return hex.EncodeToString(k[:]) }
+
+// A Spec is one cell.
+type Spec struct {
+	*Recipe
+	Replicate int // from 0
+}
+
+// A Recipe is what the replicates of one dataset and method have in common.
+// It is read-only once sealed.
+type Recipe struct {
+	Data     Data         `json:"data"`
+	Network  Network      `json:"network"`
+	Training train.Config `json:"training"`
+	Method   *Method      `json:"method,omitempty"` // nil for a base net
+
+	digest, dataDigest Key
+}
+
+// Data says where a cell's rows come from.
+type Data struct {
+	Table     string             `json:"table,omitempty"` // SHA-256 of a dataset.Table
+	Generator *dataset.Generator `json:"generator,omitempty"`
+	Rows      int                `json:"rows"`
+	Split     dataset.Split      `json:"split"`
+	Scaling   dataset.Scaling    `json:"scaling"`
+	Seed      uint64             `json:"seed"` // of the rows, the split and the nets alike
+}
+
+// Network is the base net before training.
+type Network struct {
+	Sizes     []int          `json:"sizes"` // the data has the last word on inputs
+	Hidden    mlp.Activation `json:"hidden"`
+	Output    mlp.Activation `json:"output"`
+	Init      mlp.Init       `json:"init"`
+	InitScale float64        `json:"init_scale"`
+}
+
+// acts returns the activations of so many layers.
+func (n Network) acts(layers int) []mlp.Activation {
+	return append(slices.Repeat([]mlp.Activation{n.Hidden}, layers-1), n.Output)
+}
+
+// Method is what is done to the base net.
+type Method struct {
+	Use        string          `json:"use"`
+	Options    any             `json:"options"`
+	Needs      string          `json:"needs,omitempty"` // the user's own code, by name and fingerprint
+	Retraining train.Config    `json:"retraining"`
+	Select     prune.Selection `json:"select"`
+	Schedule   prune.Schedule  `json:"schedule"`
+}
+
+// Seal fixes the recipe's identity. Call it before making a Spec.
+func (r *Recipe) Seal() (err error) {
+	if r.dataDigest, err = digest(r.Data); err != nil {
+		return err
+	}
+	r.digest, err = digest(r)
+	return err
+}
+
+func digest(v any) (Key, error) {
+	text, err := json.Marshal(v)
+	return sha256.Sum256(fmt.Appendf(text, "\nversion %d", Version)), err
+}
+
+// Key returns the cell's identity. Names play no part, but for the dataset's in its seed.
+func (s Spec) Key() Key {
+	var text [sha256.Size + 8]byte
+	copy(text[:], s.digest[:])
+	binary.BigEndian.PutUint64(text[sha256.Size:], uint64(s.Replicate))
+	return sha256.Sum256(text[:])
+}
+
+// Same reports whether two sealed recipes give the same cells.
+func (r *Recipe) Same(other *Recipe) bool { return r.digest == other.digest }
+
+// Needs names the user's own code that the cell runs, or is empty. A Runner must offer it.
+func (r *Recipe) Needs() string {
+	if r.Method == nil {
+		return ""
+	}
+	return r.Method.Needs
+}
+
+// Lanes returns how many such cells one job needs at once to keep its core full.
+func (r *Recipe) Lanes() int {
+	if r.Method == nil {
+		return train.Lanes(r.Training, r.Network.Sizes)
+	}
+	return train.Lanes(r.Method.Retraining, r.Network.Sizes)
+}
+
+// Memory estimates the bytes that the cell needs.
+func (r *Recipe) Memory() int64 {
+	sizes, rows := r.Network.Sizes, r.Data.Rows
+	training := train.Memory(r.Training, sizes, rows)
+	if r.Method != nil {
+		training = max(training, train.Memory(r.Method.Retraining, sizes, rows))
+	}
+	return training + r.dataBytes()
+}
+
+func (r *Recipe) dataBytes() int64 {
+	sizes := r.Network.Sizes
+	return 4 * int64(r.Data.Rows) * int64(sizes[0]+sizes[len(sizes)-1])
+}
+
+// Check reports, before anything is allocated, why the recipe cannot run on so many rows.
+func (r *Recipe) Check(trainRows, validationRows int) error {
+	sizes, acts := r.Network.Sizes, r.Network.acts(len(r.Network.Sizes)-1)
+	if err := train.Check(r.Training, sizes, acts, trainRows); err != nil || r.Method == nil {
+		return err
+	}
+	if err := train.Check(r.Method.Retraining, sizes, acts, trainRows); err != nil {
+		return fmt.Errorf("retraining: %w", err)
+	}
+	return prune.Check(r.Method.Use, r.Method.Options, sizes, acts, trainRows, validationRows)
+}
+
+// seed returns the seed of one use of randomness within the cell's replicate.
+// It does not depend on the method, so that paired methods differ in nothing else.
+func (s Spec) seed(use string) uint64 { return Seed(s.Data.Seed+uint64(s.Replicate), use) }
+
+// Seed derives an independent seed for a name.
+func Seed(seed uint64, name string) uint64 {
+	sum := sha256.Sum256(append(binary.BigEndian.AppendUint64(nil, seed), name...))
+	return binary.BigEndian.Uint64(sum[:])
+}

@@ -1,0 +1,89 @@
+package keys
+
+import (
+	"encoding"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// Marshal writes an option struct as YAML that Decode reads back to the same values.
+func Marshal(v any) ([]byte, error) {
+	return yaml.Dump(encode(reflect.ValueOf(v)), yaml.WithLineWidth(-1), yaml.WithCompactSeqIndent(false))
+}
+
+// text returns a value as it is written in a study file, on one line.
+func text(v reflect.Value) string {
+	n := encode(v)
+	if n == nil {
+		return ""
+	}
+	if n.Kind == yaml.ScalarNode {
+		return n.Value
+	}
+	n.Style = yaml.FlowStyle
+	line, _ := yaml.Dump(n, yaml.WithLineWidth(-1)) // nodes made by encode are valid
+	return string(line[:len(line)-1])
+}
+
+// Inliner is an option struct with more keys than its own: those of another struct.
+type Inliner interface{ Inline() any }
+
+// encode returns nil for a nil pointer.
+func encode(v reflect.Value) *yaml.Node {
+	if v.Kind() == reflect.Pointer {
+		v = v.Elem()
+	}
+	if !v.IsValid() {
+		return nil
+	}
+	if m, ok := v.Interface().(encoding.TextMarshaler); ok {
+		text, _ := m.MarshalText() // a failure leaves a blank, which keeps the default
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: string(text)}
+	}
+	switch v.Kind() {
+	case reflect.Struct:
+		return encodeStruct(v)
+	case reflect.Slice:
+		n := &yaml.Node{Kind: yaml.SequenceNode}
+		for i := range v.Len() {
+			n.Content = append(n.Content, encode(v.Index(i)))
+		}
+		if !slices.ContainsFunc(n.Content, func(item *yaml.Node) bool { return item.Kind == yaml.MappingNode }) {
+			n.Style = yaml.FlowStyle
+		}
+		return n
+	case reflect.String:
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: v.String()}
+	case reflect.Float32, reflect.Float64:
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.FormatFloat(v.Float(), 'g', -1, v.Type().Bits())}
+	}
+	return &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(v.Interface())}
+}
+
+func encodeStruct(v reflect.Value) *yaml.Node {
+	n := &yaml.Node{Kind: yaml.MappingNode}
+	for _, f := range Fields(v.Type()) {
+		field := f.Value(v)
+		if value := encode(field); value != nil && !f.unset(field) {
+			n.Content = append(n.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: f.Key}, value)
+		}
+	}
+	if inliner, ok := v.Interface().(Inliner); ok && inliner.Inline() != nil {
+		n.Content = append(n.Content, encode(reflect.ValueOf(inliner.Inline())).Content...)
+	}
+	return n
+}
+
+// unset reports whether a value only says that its key was left out. A zero
+// that could have been written is not unset: it may override a default.
+func (f Field) unset(v reflect.Value) bool {
+	if v.Kind() == reflect.String || v.Kind() == reflect.Slice {
+		return f.omitEmpty && v.Len() == 0
+	}
+	least, _ := strconv.ParseFloat(f.Min, 64)
+	return v.IsZero() && least > 0
+}
