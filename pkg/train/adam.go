@@ -21,7 +21,7 @@ type adam struct {
 	power1, power2 float64 // the decay rates to the power of the steps taken
 	size           int
 	rng            *rand.Rand
-	order          []int32
+	order          []int
 	rows           dataset.Set // the mini-batch
 	mean, square   []float32
 	before         []float32 // the weights before the step, for Karnin's sums
@@ -32,11 +32,11 @@ func newAdam(p *Problem, c Config) *adam {
 	s, count := p.Train, len(p.Net.W)
 	a := &adam{
 		objective: newObjective(p, c), rate: c.LearningRate, beta1: c.Momentum, power1: 1, power2: 1,
-		size: min(batchSize(c, s.Rows), s.Rows), rng: rand.New(rand.NewPCG(p.Seed, 0)), order: make([]int32, s.Rows),
+		size: min(batchSize(c, s.Rows), s.Rows), rng: rand.New(rand.NewPCG(p.Seed, 0)), order: make([]int, s.Rows),
 		mean: kernel.Floats[float32](count), square: kernel.Floats[float32](count), before: make([]float32, len(p.Karnin)),
 	}
 	for i := range a.order {
-		a.order[i] = int32(i)
+		a.order[i] = i
 	}
 	a.rows = dataset.Set{X: kernel.Floats[float32](a.size * s.In), Y: kernel.Floats[float32](a.size * s.Out), In: s.In, Out: s.Out}
 	if a.classWeights != nil {
@@ -68,13 +68,11 @@ func (a *adam) epoch() progress {
 	return a.progress(loss+a.penalty.value(), a.sum)
 }
 
-func (a *adam) gather(rows []int32) {
+func (a *adam) gather(rows []int) {
 	s := a.set
 	a.rows.Rows = len(rows)
-	for r, row := range rows {
-		copy(a.rows.X[r*s.In:], s.X[int(row)*s.In:][:s.In])
-		copy(a.rows.Y[r*s.Out:], s.Y[int(row)*s.Out:][:s.Out])
-	}
+	kernel.Gather(a.rows.X, s.X, rows, s.In)
+	kernel.Gather(a.rows.Y, s.Y, rows, s.Out)
 	if a.classWeights != nil {
 		for r, row := range rows {
 			a.rows.Class[r] = s.Class[row]

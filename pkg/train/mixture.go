@@ -1,30 +1,32 @@
 package train
 
-import "math"
+import (
+	"math"
+
+	"github.com/poda-mlp/poda/pkg/internal/kernel"
+)
 
 // A mixture is the density that soft weight sharing (Nowlan and Hinton, 1992)
 // expects the weights to follow.
-type mixture [3]normal
-
-type normal struct {
-	mean, deviation float64
-	logPeak         float64 // ln of the component's share times its density at the mean
-}
+type mixture [3]kernel.Normal
 
 // leastDeviation keeps a component from collapsing onto a single weight.
 const leastDeviation = 0.05
 
 var firstMixture = mixture{newNormal(0.5, 0, 0.25), newNormal(0.25, -1, 0.5), newNormal(0.25, 1, 0.5)}
 
-func newNormal(share, mean, deviation float64) normal {
-	return normal{mean, deviation, math.Log(share / (deviation * math.Sqrt(2*math.Pi)))}
+func newNormal(share, mean, deviation float64) kernel.Normal {
+	return kernel.Normal{
+		Mean: float32(mean), Precision: float32(1 / (deviation * deviation)),
+		LogPeak: float32(math.Log(share / (deviation * math.Sqrt(2*math.Pi)))),
+	}
 }
 
 // shares returns each component's posterior share of w, and ln of the density at w.
 func (m *mixture) shares(w float64) (shares [3]float64, logDensity float64) {
 	for i, c := range m {
-		z := (w - c.mean) / c.deviation
-		shares[i] = c.logPeak - z*z/2
+		distance := w - float64(c.Mean)
+		shares[i] = float64(c.LogPeak) - float64(c.Precision)*distance*distance/2
 	}
 	top, sum := max(shares[0], shares[1], shares[2]), 0.0
 	for i := range shares {
@@ -34,22 +36,12 @@ func (m *mixture) shares(w float64) (shares [3]float64, logDensity float64) {
 	return [3]float64{shares[0] / sum, shares[1] / sum, shares[2] / sum}, top + math.Log(sum)
 }
 
-// slope returns the derivative of −ln density.
-func (m *mixture) slope(w float64) float64 {
-	shares, _ := m.shares(w)
-	sum := 0.0
-	for i, c := range m {
-		sum += shares[i] * (w - c.mean) / (c.deviation * c.deviation)
-	}
-	return sum
-}
-
-// precision returns the derivative of slope with the shares held fixed.
+// precision returns the second derivative of −ln density with the shares held fixed.
 func (m *mixture) precision(w float64) float64 {
 	shares, _ := m.shares(w)
 	sum := 0.0
 	for i, c := range m {
-		sum += shares[i] / (c.deviation * c.deviation)
+		sum += shares[i] * float64(c.Precision)
 	}
 	return sum
 }

@@ -109,12 +109,9 @@ func (p *penalty) addGradient(g []float32, share float32) {
 	case Decay:
 		kernel.MultiplyAdd(g, factor, p.covers, w)
 	case Elimination:
-		square := float32(p.Scale * p.Scale)
-		for i, v := range w {
-			g[i] += factor * p.covers[i] * 2 * v * square / ((square + v*v) * (square + v*v))
-		}
+		kernel.EliminationSlopes(g, w, p.covers, factor, float32(p.Scale*p.Scale))
 	case SoftSharing:
-		p.eachCovered(func(i int, w float64) { g[i] += factor * float32(p.mixture.slope(w)) })
+		kernel.MixtureSlopes(g, w, p.covers, factor, (*[3]kernel.Normal)(&p.mixture))
 	case Smoothing:
 		p.eachNeighbour(func(i int) {
 			pull := factor * (w[i] - w[i-1])

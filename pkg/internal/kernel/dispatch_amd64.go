@@ -3,3 +3,411 @@
 //go:build !purego
 
 package kernel
+
+//go:noescape
+func softmaxColumnsAVX512(dst, src []float32, stride int)
+
+//go:noescape
+func softmaxColumnsAVX2(dst, src []float32, stride int)
+
+func softmaxColumns(dst, src []float32, stride int) {
+	switch path {
+	case avx512:
+		softmaxColumnsAVX512(dst, src, stride)
+	case avx2:
+		softmaxColumnsAVX2(dst, src, stride)
+	default:
+		softmaxColumnsGo(dst, src, stride)
+	}
+}
+
+//go:noescape
+func squaredErrorAVX512(delta, loss, y, t, weight []float32)
+
+//go:noescape
+func squaredErrorAVX2(delta, loss, y, t, weight []float32)
+
+func squaredError(delta, loss, y, t, weight []float32) {
+	switch path {
+	case avx512:
+		squaredErrorAVX512(delta, loss, y, t, weight)
+	case avx2:
+		squaredErrorAVX2(delta, loss, y, t, weight)
+	default:
+		squaredErrorGo(delta, loss, y, t, weight)
+	}
+}
+
+//go:noescape
+func crossEntropyAVX512(delta, loss, y, sums, t, weight []float32)
+
+//go:noescape
+func crossEntropyAVX2(delta, loss, y, sums, t, weight []float32)
+
+func crossEntropy(delta, loss, y, sums, t, weight []float32) {
+	switch path {
+	case avx512:
+		crossEntropyAVX512(delta, loss, y, sums, t, weight)
+	case avx2:
+		crossEntropyAVX2(delta, loss, y, sums, t, weight)
+	default:
+		crossEntropyGo(delta, loss, y, sums, t, weight)
+	}
+}
+
+//go:noescape
+func chauvinAVX512(delta, loss, z, weight []float32)
+
+//go:noescape
+func chauvinAVX2(delta, loss, z, weight []float32)
+
+func chauvin(delta, loss, z, weight []float32) {
+	switch path {
+	case avx512:
+		chauvinAVX512(delta, loss, z, weight)
+	case avx2:
+		chauvinAVX2(delta, loss, z, weight)
+	default:
+		chauvinGo(delta, loss, z, weight)
+	}
+}
+
+//go:noescape
+func pairSumsAVX512(dst, a, b []float32, stride, depth, aStep, bStep int)
+
+//go:noescape
+func pairSumsAVX2(dst, a, b []float32, stride, depth, aStep, bStep int)
+
+func pairSums(dst, a, b []float32, stride, depth, aStep, bStep int) {
+	switch path {
+	case avx512:
+		pairSumsAVX512(dst, a, b, stride, depth, aStep, bStep)
+	case avx2:
+		pairSumsAVX2(dst, a, b, stride, depth, aStep, bStep)
+	default:
+		pairSumsGo(dst, a, b, stride, depth, aStep, bStep)
+	}
+}
+
+//go:noescape
+func logisticEachAVX512(dst, src []float32)
+
+//go:noescape
+func logisticEachAVX2(dst, src []float32)
+
+func logisticEach(dst, src []float32) {
+	switch path {
+	case avx512:
+		logisticEachAVX512(dst, src)
+	case avx2:
+		logisticEachAVX2(dst, src)
+	default:
+		logisticEachGo(dst, src)
+	}
+}
+
+//go:noescape
+func tanhEachAVX512(dst, src []float32)
+
+//go:noescape
+func tanhEachAVX2(dst, src []float32)
+
+func tanhEach(dst, src []float32) {
+	switch path {
+	case avx512:
+		tanhEachAVX512(dst, src)
+	case avx2:
+		tanhEachAVX2(dst, src)
+	default:
+		tanhEachGo(dst, src)
+	}
+}
+
+//go:noescape
+func reluEachAVX512(dst, src []float32)
+
+//go:noescape
+func reluEachAVX2(dst, src []float32)
+
+func reluEach(dst, src []float32) {
+	switch path {
+	case avx512:
+		reluEachAVX512(dst, src)
+	case avx2:
+		reluEachAVX2(dst, src)
+	default:
+		reluEachGo(dst, src)
+	}
+}
+
+//go:noescape
+func rootEachAVX512(dst, src []float32)
+
+//go:noescape
+func rootEachAVX2(dst, src []float32)
+
+func rootEach(dst, src []float32) {
+	switch path {
+	case avx512:
+		rootEachAVX512(dst, src)
+	case avx2:
+		rootEachAVX2(dst, src)
+	default:
+		rootEachGo(dst, src)
+	}
+}
+
+//go:noescape
+func logisticBackAVX512(dst, src []float32)
+
+//go:noescape
+func logisticBackAVX2(dst, src []float32)
+
+func logisticBack(dst, src []float32) {
+	switch path {
+	case avx512:
+		logisticBackAVX512(dst, src)
+	case avx2:
+		logisticBackAVX2(dst, src)
+	default:
+		logisticBackGo(dst, src)
+	}
+}
+
+//go:noescape
+func tanhBackAVX512(dst, src []float32)
+
+//go:noescape
+func tanhBackAVX2(dst, src []float32)
+
+func tanhBack(dst, src []float32) {
+	switch path {
+	case avx512:
+		tanhBackAVX512(dst, src)
+	case avx2:
+		tanhBackAVX2(dst, src)
+	default:
+		tanhBackGo(dst, src)
+	}
+}
+
+//go:noescape
+func reluBackAVX512(dst, src []float32)
+
+//go:noescape
+func reluBackAVX2(dst, src []float32)
+
+func reluBack(dst, src []float32) {
+	switch path {
+	case avx512:
+		reluBackAVX512(dst, src)
+	case avx2:
+		reluBackAVX2(dst, src)
+	default:
+		reluBackGo(dst, src)
+	}
+}
+
+//go:noescape
+func multiplyEachAVX512(dst, src []float32)
+
+//go:noescape
+func multiplyEachAVX2(dst, src []float32)
+
+func multiplyEach(dst, src []float32) {
+	switch path {
+	case avx512:
+		multiplyEachAVX512(dst, src)
+	case avx2:
+		multiplyEachAVX2(dst, src)
+	default:
+		multiplyEachGo(dst, src)
+	}
+}
+
+//go:noescape
+func multiplyAddAVX512(dst []float32, scale float32, x, y []float32)
+
+//go:noescape
+func multiplyAddAVX2(dst []float32, scale float32, x, y []float32)
+
+func multiplyAdd(dst []float32, scale float32, x, y []float32) {
+	switch path {
+	case avx512:
+		multiplyAddAVX512(dst, scale, x, y)
+	case avx2:
+		multiplyAddAVX2(dst, scale, x, y)
+	default:
+		multiplyAddGo(dst, scale, x, y)
+	}
+}
+
+//go:noescape
+func adamStepAVX512(w, m, v, g []float32, r *AdamRates)
+
+//go:noescape
+func adamStepAVX2(w, m, v, g []float32, r *AdamRates)
+
+func adamStep(w, m, v, g []float32, r *AdamRates) {
+	switch path {
+	case avx512:
+		adamStepAVX512(w, m, v, g, r)
+	case avx2:
+		adamStepAVX2(w, m, v, g, r)
+	default:
+		adamStepGo(w, m, v, g, r)
+	}
+}
+
+//go:noescape
+func widenAVX512(dst []float64, src []float32)
+
+//go:noescape
+func widenAVX2(dst []float64, src []float32)
+
+func widen(dst []float64, src []float32) {
+	switch path {
+	case avx512:
+		widenAVX512(dst, src)
+	case avx2:
+		widenAVX2(dst, src)
+	default:
+		widenGo(dst, src)
+	}
+}
+
+//go:noescape
+func axpy64AVX512(y []float64, alpha *float64, x []float64)
+
+//go:noescape
+func axpy64AVX2(y []float64, alpha *float64, x []float64)
+
+func axpy64(y []float64, alpha *float64, x []float64) {
+	switch path {
+	case avx512:
+		axpy64AVX512(y, alpha, x)
+	case avx2:
+		axpy64AVX2(y, alpha, x)
+	default:
+		axpy64Go(y, alpha, x)
+	}
+}
+
+//go:noescape
+func dot64AVX512(sums *[16]float64, x, y []float64)
+
+//go:noescape
+func dot64AVX2(sums *[16]float64, x, y []float64)
+
+func dot64(sums *[16]float64, x, y []float64) {
+	switch path {
+	case avx512:
+		dot64AVX512(sums, x, y)
+	case avx2:
+		dot64AVX2(sums, x, y)
+	default:
+		dot64Go(sums, x, y)
+	}
+}
+
+//go:noescape
+func eliminationSlopesAVX512(g, w, covers []float32, factor, square float32)
+
+//go:noescape
+func eliminationSlopesAVX2(g, w, covers []float32, factor, square float32)
+
+func eliminationSlopes(g, w, covers []float32, factor, square float32) {
+	switch path {
+	case avx512:
+		eliminationSlopesAVX512(g, w, covers, factor, square)
+	case avx2:
+		eliminationSlopesAVX2(g, w, covers, factor, square)
+	default:
+		eliminationSlopesGo(g, w, covers, factor, square)
+	}
+}
+
+//go:noescape
+func mixtureSlopesAVX512(g, w, covers []float32, factor float32, m *[3]Normal)
+
+//go:noescape
+func mixtureSlopesAVX2(g, w, covers []float32, factor float32, m *[3]Normal)
+
+func mixtureSlopes(g, w, covers []float32, factor float32, m *[3]Normal) {
+	switch path {
+	case avx512:
+		mixtureSlopesAVX512(g, w, covers, factor, m)
+	case avx2:
+		mixtureSlopesAVX2(g, w, covers, factor, m)
+	default:
+		mixtureSlopesGo(g, w, covers, factor, m)
+	}
+}
+
+//go:noescape
+func product32AVX512(p *Product, c, a, b []float32, sign *float32)
+
+//go:noescape
+func product32AVX2(p *Product, c, a, b []float32, sign *float32)
+
+func product32(p *Product, c, a, b []float32, sign *float32) {
+	switch path {
+	case avx512:
+		product32AVX512(p, c, a, b, sign)
+	case avx2:
+		product32AVX2(p, c, a, b, sign)
+	default:
+		product32Go(p, c, a, b, sign)
+	}
+}
+
+//go:noescape
+func product64AVX512(p *Product, c, a, b []float64, sign *float64)
+
+//go:noescape
+func product64AVX2(p *Product, c, a, b []float64, sign *float64)
+
+func product64(p *Product, c, a, b []float64, sign *float64) {
+	switch path {
+	case avx512:
+		product64AVX512(p, c, a, b, sign)
+	case avx2:
+		product64AVX2(p, c, a, b, sign)
+	default:
+		product64Go(p, c, a, b, sign)
+	}
+}
+
+//go:noescape
+func transposeAVX512(dst []float32, dstRow int, src []float32, srcRow, rows, cols int)
+
+//go:noescape
+func transposeAVX2(dst []float32, dstRow int, src []float32, srcRow, rows, cols int)
+
+func transpose(dst []float32, dstRow int, src []float32, srcRow, rows, cols int) {
+	switch path {
+	case avx512:
+		transposeAVX512(dst, dstRow, src, srcRow, rows, cols)
+	case avx2:
+		transposeAVX2(dst, dstRow, src, srcRow, rows, cols)
+	default:
+		transposeGo(dst, dstRow, src, srcRow, rows, cols)
+	}
+}
+
+//go:noescape
+func gatherAVX512(dst, src []float32, rows []int, width int)
+
+//go:noescape
+func gatherAVX2(dst, src []float32, rows []int, width int)
+
+func gather(dst, src []float32, rows []int, width int) {
+	switch path {
+	case avx512:
+		gatherAVX512(dst, src, rows, width)
+	case avx2:
+		gatherAVX2(dst, src, rows, width)
+	default:
+		gatherGo(dst, src, rows, width)
+	}
+}

@@ -3,3 +3,291 @@
 //go:build !purego
 
 package kernel
+
+//go:noescape
+func softmaxColumnsNEON(dst, src []float32, stride int)
+
+func softmaxColumns(dst, src []float32, stride int) {
+	switch path {
+	case neon:
+		softmaxColumnsNEON(dst, src, stride)
+	default:
+		softmaxColumnsGo(dst, src, stride)
+	}
+}
+
+//go:noescape
+func squaredErrorNEON(delta, loss, y, t, weight []float32)
+
+func squaredError(delta, loss, y, t, weight []float32) {
+	switch path {
+	case neon:
+		squaredErrorNEON(delta, loss, y, t, weight)
+	default:
+		squaredErrorGo(delta, loss, y, t, weight)
+	}
+}
+
+//go:noescape
+func crossEntropyNEON(delta, loss, y, sums, t, weight []float32)
+
+func crossEntropy(delta, loss, y, sums, t, weight []float32) {
+	switch path {
+	case neon:
+		crossEntropyNEON(delta, loss, y, sums, t, weight)
+	default:
+		crossEntropyGo(delta, loss, y, sums, t, weight)
+	}
+}
+
+//go:noescape
+func chauvinNEON(delta, loss, z, weight []float32)
+
+func chauvin(delta, loss, z, weight []float32) {
+	switch path {
+	case neon:
+		chauvinNEON(delta, loss, z, weight)
+	default:
+		chauvinGo(delta, loss, z, weight)
+	}
+}
+
+//go:noescape
+func pairSumsNEON(dst, a, b []float32, stride, depth, aStep, bStep int)
+
+func pairSums(dst, a, b []float32, stride, depth, aStep, bStep int) {
+	switch path {
+	case neon:
+		pairSumsNEON(dst, a, b, stride, depth, aStep, bStep)
+	default:
+		pairSumsGo(dst, a, b, stride, depth, aStep, bStep)
+	}
+}
+
+//go:noescape
+func logisticEachNEON(dst, src []float32)
+
+func logisticEach(dst, src []float32) {
+	switch path {
+	case neon:
+		logisticEachNEON(dst, src)
+	default:
+		logisticEachGo(dst, src)
+	}
+}
+
+//go:noescape
+func tanhEachNEON(dst, src []float32)
+
+func tanhEach(dst, src []float32) {
+	switch path {
+	case neon:
+		tanhEachNEON(dst, src)
+	default:
+		tanhEachGo(dst, src)
+	}
+}
+
+//go:noescape
+func reluEachNEON(dst, src []float32)
+
+func reluEach(dst, src []float32) {
+	switch path {
+	case neon:
+		reluEachNEON(dst, src)
+	default:
+		reluEachGo(dst, src)
+	}
+}
+
+//go:noescape
+func rootEachNEON(dst, src []float32)
+
+func rootEach(dst, src []float32) {
+	switch path {
+	case neon:
+		rootEachNEON(dst, src)
+	default:
+		rootEachGo(dst, src)
+	}
+}
+
+//go:noescape
+func logisticBackNEON(dst, src []float32)
+
+func logisticBack(dst, src []float32) {
+	switch path {
+	case neon:
+		logisticBackNEON(dst, src)
+	default:
+		logisticBackGo(dst, src)
+	}
+}
+
+//go:noescape
+func tanhBackNEON(dst, src []float32)
+
+func tanhBack(dst, src []float32) {
+	switch path {
+	case neon:
+		tanhBackNEON(dst, src)
+	default:
+		tanhBackGo(dst, src)
+	}
+}
+
+//go:noescape
+func reluBackNEON(dst, src []float32)
+
+func reluBack(dst, src []float32) {
+	switch path {
+	case neon:
+		reluBackNEON(dst, src)
+	default:
+		reluBackGo(dst, src)
+	}
+}
+
+//go:noescape
+func multiplyEachNEON(dst, src []float32)
+
+func multiplyEach(dst, src []float32) {
+	switch path {
+	case neon:
+		multiplyEachNEON(dst, src)
+	default:
+		multiplyEachGo(dst, src)
+	}
+}
+
+//go:noescape
+func multiplyAddNEON(dst []float32, scale float32, x, y []float32)
+
+func multiplyAdd(dst []float32, scale float32, x, y []float32) {
+	switch path {
+	case neon:
+		multiplyAddNEON(dst, scale, x, y)
+	default:
+		multiplyAddGo(dst, scale, x, y)
+	}
+}
+
+//go:noescape
+func adamStepNEON(w, m, v, g []float32, r *AdamRates)
+
+func adamStep(w, m, v, g []float32, r *AdamRates) {
+	switch path {
+	case neon:
+		adamStepNEON(w, m, v, g, r)
+	default:
+		adamStepGo(w, m, v, g, r)
+	}
+}
+
+//go:noescape
+func widenNEON(dst []float64, src []float32)
+
+func widen(dst []float64, src []float32) {
+	switch path {
+	case neon:
+		widenNEON(dst, src)
+	default:
+		widenGo(dst, src)
+	}
+}
+
+//go:noescape
+func axpy64NEON(y []float64, alpha *float64, x []float64)
+
+func axpy64(y []float64, alpha *float64, x []float64) {
+	switch path {
+	case neon:
+		axpy64NEON(y, alpha, x)
+	default:
+		axpy64Go(y, alpha, x)
+	}
+}
+
+//go:noescape
+func dot64NEON(sums *[16]float64, x, y []float64)
+
+func dot64(sums *[16]float64, x, y []float64) {
+	switch path {
+	case neon:
+		dot64NEON(sums, x, y)
+	default:
+		dot64Go(sums, x, y)
+	}
+}
+
+//go:noescape
+func eliminationSlopesNEON(g, w, covers []float32, factor, square float32)
+
+func eliminationSlopes(g, w, covers []float32, factor, square float32) {
+	switch path {
+	case neon:
+		eliminationSlopesNEON(g, w, covers, factor, square)
+	default:
+		eliminationSlopesGo(g, w, covers, factor, square)
+	}
+}
+
+//go:noescape
+func mixtureSlopesNEON(g, w, covers []float32, factor float32, m *[3]Normal)
+
+func mixtureSlopes(g, w, covers []float32, factor float32, m *[3]Normal) {
+	switch path {
+	case neon:
+		mixtureSlopesNEON(g, w, covers, factor, m)
+	default:
+		mixtureSlopesGo(g, w, covers, factor, m)
+	}
+}
+
+//go:noescape
+func product32NEON(p *Product, c, a, b []float32, sign *float32)
+
+func product32(p *Product, c, a, b []float32, sign *float32) {
+	switch path {
+	case neon:
+		product32NEON(p, c, a, b, sign)
+	default:
+		product32Go(p, c, a, b, sign)
+	}
+}
+
+//go:noescape
+func product64NEON(p *Product, c, a, b []float64, sign *float64)
+
+func product64(p *Product, c, a, b []float64, sign *float64) {
+	switch path {
+	case neon:
+		product64NEON(p, c, a, b, sign)
+	default:
+		product64Go(p, c, a, b, sign)
+	}
+}
+
+//go:noescape
+func transposeNEON(dst []float32, dstRow int, src []float32, srcRow, rows, cols int)
+
+func transpose(dst []float32, dstRow int, src []float32, srcRow, rows, cols int) {
+	switch path {
+	case neon:
+		transposeNEON(dst, dstRow, src, srcRow, rows, cols)
+	default:
+		transposeGo(dst, dstRow, src, srcRow, rows, cols)
+	}
+}
+
+//go:noescape
+func gatherNEON(dst, src []float32, rows []int, width int)
+
+func gather(dst, src []float32, rows []int, width int) {
+	switch path {
+	case neon:
+		gatherNEON(dst, src, rows, width)
+	default:
+		gatherGo(dst, src, rows, width)
+	}
+}

@@ -3,3 +3,99 @@
 //go:build purego || !(amd64 || arm64)
 
 package kernel
+
+func softmaxColumns(dst, src []float32, stride int) {
+	softmaxColumnsGo(dst, src, stride)
+}
+
+func squaredError(delta, loss, y, t, weight []float32) {
+	squaredErrorGo(delta, loss, y, t, weight)
+}
+
+func crossEntropy(delta, loss, y, sums, t, weight []float32) {
+	crossEntropyGo(delta, loss, y, sums, t, weight)
+}
+
+func chauvin(delta, loss, z, weight []float32) {
+	chauvinGo(delta, loss, z, weight)
+}
+
+func pairSums(dst, a, b []float32, stride, depth, aStep, bStep int) {
+	pairSumsGo(dst, a, b, stride, depth, aStep, bStep)
+}
+
+func logisticEach(dst, src []float32) {
+	logisticEachGo(dst, src)
+}
+
+func tanhEach(dst, src []float32) {
+	tanhEachGo(dst, src)
+}
+
+func reluEach(dst, src []float32) {
+	reluEachGo(dst, src)
+}
+
+func rootEach(dst, src []float32) {
+	rootEachGo(dst, src)
+}
+
+func logisticBack(dst, src []float32) {
+	logisticBackGo(dst, src)
+}
+
+func tanhBack(dst, src []float32) {
+	tanhBackGo(dst, src)
+}
+
+func reluBack(dst, src []float32) {
+	reluBackGo(dst, src)
+}
+
+func multiplyEach(dst, src []float32) {
+	multiplyEachGo(dst, src)
+}
+
+func multiplyAdd(dst []float32, scale float32, x, y []float32) {
+	multiplyAddGo(dst, scale, x, y)
+}
+
+func adamStep(w, m, v, g []float32, r *AdamRates) {
+	adamStepGo(w, m, v, g, r)
+}
+
+func widen(dst []float64, src []float32) {
+	widenGo(dst, src)
+}
+
+func axpy64(y []float64, alpha *float64, x []float64) {
+	axpy64Go(y, alpha, x)
+}
+
+func dot64(sums *[16]float64, x, y []float64) {
+	dot64Go(sums, x, y)
+}
+
+func eliminationSlopes(g, w, covers []float32, factor, square float32) {
+	eliminationSlopesGo(g, w, covers, factor, square)
+}
+
+func mixtureSlopes(g, w, covers []float32, factor float32, m *[3]Normal) {
+	mixtureSlopesGo(g, w, covers, factor, m)
+}
+
+func product32(p *Product, c, a, b []float32, sign *float32) {
+	product32Go(p, c, a, b, sign)
+}
+
+func product64(p *Product, c, a, b []float64, sign *float64) {
+	product64Go(p, c, a, b, sign)
+}
+
+func transpose(dst []float32, dstRow int, src []float32, srcRow, rows, cols int) {
+	transposeGo(dst, dstRow, src, srcRow, rows, cols)
+}
+
+func gather(dst, src []float32, rows []int, width int) {
+	gatherGo(dst, src, rows, width)
+}

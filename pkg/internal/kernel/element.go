@@ -4,27 +4,64 @@ import "math"
 
 // Logistic sets dst to 1/(1+exp(−src)).
 func Logistic(dst, src []float32) {
-	for i, v := range src {
-		dst[i] = float32(1 / (1 + math.Exp(-float64(v))))
+	for from, to := range spans(len(dst), mostElements) {
+		logisticEach(dst[from:to], src[from:to])
+	}
+}
+
+func logisticEachGo(dst, src []float32) {
+	for i := range dst {
+		dst[i] = logisticGo(src[i])
 	}
 }
 
 // Tanh sets dst to tanh(src).
 func Tanh(dst, src []float32) {
-	for i, v := range src {
-		dst[i] = float32(math.Tanh(float64(v)))
+	for from, to := range spans(len(dst), mostElements) {
+		tanhEach(dst[from:to], src[from:to])
+	}
+}
+
+func tanhEachGo(dst, src []float32) {
+	for i := range dst {
+		dst[i] = tanhGo(src[i])
 	}
 }
 
 // ReLU sets dst to max(src, 0).
 func ReLU(dst, src []float32) {
-	for i, v := range src {
-		dst[i] = max(v, 0)
+	for from, to := range spans(len(dst), mostElements) {
+		reluEach(dst[from:to], src[from:to])
+	}
+}
+
+func reluEachGo(dst, src []float32) {
+	for i := range dst {
+		dst[i] = max(src[i], 0)
+	}
+}
+
+// Root sets dst to √src.
+func Root(dst, src []float32) {
+	for from, to := range spans(len(dst), mostElements) {
+		rootEach(dst[from:to], src[from:to])
+	}
+}
+
+func rootEachGo(dst, src []float32) {
+	for i := range dst {
+		dst[i] = float32(math.Sqrt(float64(src[i])))
 	}
 }
 
 // LogisticBack multiplies delta by the logistic's slope where its value is y.
 func LogisticBack(delta, y []float32) {
+	for from, to := range spans(len(delta), mostElements) {
+		logisticBack(delta[from:to], y[from:to])
+	}
+}
+
+func logisticBackGo(delta, y []float32) {
 	for i := range delta {
 		delta[i] *= y[i] * (1 - y[i])
 	}
@@ -32,6 +69,12 @@ func LogisticBack(delta, y []float32) {
 
 // TanhBack multiplies delta by the slope of tanh where its value is y.
 func TanhBack(delta, y []float32) {
+	for from, to := range spans(len(delta), mostElements) {
+		tanhBack(delta[from:to], y[from:to])
+	}
+}
+
+func tanhBackGo(delta, y []float32) {
 	for i := range delta {
 		delta[i] *= 1 - y[i]*y[i]
 	}
@@ -39,6 +82,12 @@ func TanhBack(delta, y []float32) {
 
 // ReLUBack clears delta where y is not above 0.
 func ReLUBack(delta, y []float32) {
+	for from, to := range spans(len(delta), mostElements) {
+		reluBack(delta[from:to], y[from:to])
+	}
+}
+
+func reluBackGo(delta, y []float32) {
 	for i := range delta {
 		if !(y[i] > 0) {
 			delta[i] = 0
@@ -46,71 +95,14 @@ func ReLUBack(delta, y []float32) {
 	}
 }
 
-// Softmax normalises each column of src, whose rows are stride long.
-func Softmax(dst, src []float32, stride int) {
-	for n := range stride {
-		top, sum := src[n], float32(0)
-		for i := n; i < len(src); i += stride {
-			top = max(top, src[i])
-		}
-		for i := n; i < len(src); i += stride {
-			dst[i] = float32(math.Exp(float64(src[i] - top)))
-			sum += dst[i]
-		}
-		for i := n; i < len(src); i += stride {
-			dst[i] /= sum
-		}
-	}
-}
-
-// SquaredError sets, for each column, loss to weight·½Σ(y−t)² and delta to weight·(y−t).
-func SquaredError(delta, loss, y, t, weight []float32) {
-	for n, w := range weight {
-		loss[n] = 0
-		for i := n; i < len(delta); i += len(weight) {
-			delta[i] = w * (y[i] - t[i])
-			loss[n] += delta[i] * (y[i] - t[i]) / 2
-		}
-	}
-}
-
-// CrossEntropy sets, for each column, loss to −weight·Σ t ln y and delta to
-// weight·(y−t), where y is the softmax of sums and t adds up to 1.
-func CrossEntropy(delta, loss, y, sums, t, weight []float32) {
-	for n, w := range weight {
-		topSum, topY, mean := sums[n], y[n], float32(0)
-		for i := n; i < len(delta); i += len(weight) {
-			delta[i] = w * (y[i] - t[i])
-			topSum, topY, mean = max(topSum, sums[i]), max(topY, y[i]), mean+t[i]*sums[i]
-		}
-		loss[n] = w * (topSum - mean - float32(math.Log(float64(topY))))
-	}
-}
-
-// Chauvin adds, for each column, weight·Σ ln(1+z²) to loss and its derivatives to delta.
-func Chauvin(delta, loss, z, weight []float32) {
-	for n, w := range weight {
-		for i := n; i < len(delta); i += len(weight) {
-			delta[i] += 2 * w * z[i] / (1 + z[i]*z[i])
-			loss[n] += w * float32(math.Log(float64(1+z[i]*z[i])))
-		}
-	}
-}
-
-// PairSums sets row m of dst to Σ a_k·(row m of b_k), element by element, where
-// a_k and b_k start k·aStep and k·bStep into a and b, k < depth, and rows are stride long.
-func PairSums(dst, a, b []float32, stride, depth, aStep, bStep int) {
-	for i := range dst {
-		sum := float32(0)
-		for k := range depth {
-			sum += a[k*aStep+i%stride] * b[k*bStep+i]
-		}
-		dst[i] = sum
-	}
-}
-
 // Multiply multiplies dst by x, element by element.
 func Multiply(dst, x []float32) {
+	for from, to := range spans(len(dst), mostElements) {
+		multiplyEach(dst[from:to], x[from:to])
+	}
+}
+
+func multiplyEachGo(dst, x []float32) {
 	for i := range dst {
 		dst[i] *= x[i]
 	}
@@ -118,47 +110,85 @@ func Multiply(dst, x []float32) {
 
 // MultiplyAdd adds scale·x·y to dst, element by element.
 func MultiplyAdd(dst []float32, scale float32, x, y []float32) {
+	for from, to := range spans(len(dst), mostElements) {
+		multiplyAdd(dst[from:to], scale, x[from:to], y[from:to])
+	}
+}
+
+func multiplyAddGo(dst []float32, scale float32, x, y []float32) {
 	for i := range dst {
 		dst[i] += scale * x[i] * y[i]
 	}
 }
 
-// Widen adds x to dst.
-func Widen(dst []float64, x []float32) {
+// AdamRates are the constants of one step of Adam.
+type AdamRates struct {
+	Keep1, Take1, Keep2, Take2 float32 // m = Keep1·m + Take1·g, v = Keep2·v + Take2·g²
+	Shrink, Step, Epsilon      float32 // w = Shrink·w − Step·m/(√v + Epsilon)
+}
+
+// AdamStep updates the moments m and v from the gradient g, and then the weights.
+func AdamStep(w, m, v, g []float32, r *AdamRates) {
+	for from, to := range spans(len(w), mostElements) {
+		adamStep(w[from:to], m[from:to], v[from:to], g[from:to], r)
+	}
+}
+
+func adamStepGo(w, m, v, g []float32, r *AdamRates) {
+	for i := range w {
+		m[i] = r.Keep1*m[i] + r.Take1*g[i]
+		v[i] = r.Keep2*v[i] + r.Take2*g[i]*g[i]
+		w[i] = r.Shrink*w[i] - r.Step*m[i]/(float32(math.Sqrt(float64(v[i])))+r.Epsilon)
+	}
+}
+
+// Widen adds src to dst.
+func Widen(dst []float64, src []float32) {
+	whole := len(dst) &^ 7
+	for from, to := range spans(whole, mostElements) {
+		widen(dst[from:to], src[from:to])
+	}
+	widenGo(dst[whole:], src[whole:])
+}
+
+func widenGo(dst []float64, src []float32) {
 	for i := range dst {
-		dst[i] += float64(x[i])
+		dst[i] += float64(src[i])
 	}
 }
 
 // Axpy adds alpha·x to y.
 func Axpy(y []float64, alpha float64, x []float64) {
+	for from, to := range spans(len(y), mostElements) {
+		axpy64(y[from:to], &alpha, x[from:to])
+	}
+}
+
+func axpy64Go(y []float64, alpha *float64, x []float64) {
+	factor := *alpha
 	for i := range y {
-		y[i] += alpha * x[i]
+		y[i] += factor * x[i]
 	}
 }
 
 // Dot returns Σ x·y.
 func Dot(x, y []float64) float64 {
+	var sums [16]float64
+	whole := len(x) &^ 15
+	for from, to := range spans(whole, mostElements) {
+		dot64(&sums, x[from:to], y[from:to])
+	}
+	dot64Go(&sums, x[whole:], y[whole:])
 	sum := 0.0
-	for i := range x {
-		sum += x[i] * y[i]
+	for i := range 4 {
+		sum += (sums[i] + sums[i+4]) + (sums[i+8] + sums[i+12])
 	}
 	return sum
 }
 
-// AdamRates are the constants of one step of Adam.
-type AdamRates struct {
-	Keep1, Take1, Keep2, Take2 float32 // m = Keep1·m + Take1·g, v = Keep2·v + Take2·g²
-	Step, Epsilon              float32 // w −= Step·m/(√v + Epsilon)
-	Shrink                     float32 // after w is multiplied by this
-}
-
-// AdamStep updates the moments m and v from the gradient g, and then the weights.
-func AdamStep(w, m, v, g []float32, r *AdamRates) {
-	for i := range w {
-		m[i] = r.Keep1*m[i] + r.Take1*g[i]
-		v[i] = r.Keep2*v[i] + r.Take2*g[i]*g[i]
-		w[i] = r.Shrink*w[i] - r.Step*m[i]/(float32(math.Sqrt(float64(v[i])))+r.Epsilon)
+func dot64Go(sums *[16]float64, x, y []float64) {
+	for i := range x {
+		sums[i%16] += x[i] * y[i]
 	}
 }
 
@@ -169,11 +199,4 @@ func Sum(x []float32) float64 {
 		a, b, c, d = a+float64(x[0]), b+float64(x[1]), c+float64(x[2]), d+float64(x[3])
 	}
 	return a + b + c + d
-}
-
-// Root sets dst to √src.
-func Root(dst, src []float32) {
-	for i, v := range src {
-		dst[i] = float32(math.Sqrt(float64(v)))
-	}
 }

@@ -2,27 +2,6 @@ package kernel
 
 import "unsafe"
 
-// Float is the element type of a matrix.
-type Float interface{ float32 | float64 }
-
-// Pad rounds n up to a multiple of 16, the widest vector in float32 values.
-func Pad(n int) int { return (n + 15) &^ 15 }
-
-// Floats returns n zeros that start on a cache line, with room for Pad(n).
-func Floats[T Float](n int) []T {
-	s := make([]T, Pad(n)+16)
-	skip := int(-uintptr(unsafe.Pointer(&s[0])) % 64 / unsafe.Sizeof(s[0]))
-	return s[skip : skip+n : skip+Pad(n)]
-}
-
-// Resize returns n values on a cache line, reusing s and what it holds if it has room.
-func Resize[T Float](s []T, n int) []T {
-	if Pad(n) > cap(s) {
-		return Floats[T](n)
-	}
-	return s[:n]
-}
-
 // A Mode says what a product does with what C held.
 type Mode int
 
@@ -41,17 +20,95 @@ type Product struct {
 	Mode       Mode
 }
 
-// Do computes the product.
-func (p Product) Do(c, a, b []float32) { multiplyGo(&p, c, a, b) }
+// The most of A's rows and columns, and of B's columns, in one call into
+// assembly. A block of A then stays in the second-level cache.
+const (
+	blockM = 240
+	blockK = 256
+	blockN = 256
+)
+
+// A strip of B is copied into one piece if at least packRows rows of A will use it.
+const (
+	packRows  = 96
+	packBytes = 256
+)
+
+// Do computes the product. An element's bits depend only on its row of A and its column of B.
+func (p Product) Do(c, a, b []float32) { multiply(&p, c, a, b) }
 
 // Do64 computes the product in float64.
-func (p Product) Do64(c, a, b []float64) { multiplyGo(&p, c, a, b) }
+func (p Product) Do64(c, a, b []float64) { multiply(&p, c, a, b) }
 
-func multiplyGo[T Float](p *Product, c, a, b []T) {
+func multiply[T Float](p *Product, c, a, b []T) {
+	switch {
+	case p.M == 0 || p.N == 0:
+	case p.K == 0:
+		for i := 0; i < p.M && p.Mode == Set; i++ {
+			clear(c[i*p.CRow:][:p.N])
+		}
+	case p.M <= blockM && p.K <= blockK && p.N <= blockN:
+		multiplyBlock(p, c, a, b)
+	default:
+		multiplyBlocks(p, c, a, b)
+	}
+}
+
+func multiplyBlocks[T Float](p *Product, c, a, b []T) {
+	block := *p
+	for k := 0; k < p.K; k += blockK {
+		if block.K = min(blockK, p.K-k); k > 0 && p.Mode == Set {
+			block.Mode = Add
+		}
+		if p.M >= packRows && p.BRow > blockN && block.K > blockK/4 {
+			multiplyPacked(block, c, a[k*p.ACol:], b[k*p.BRow:])
+			continue
+		}
+		part := block
+		for i := 0; i < p.M; i += blockM {
+			for j := 0; j < p.N; j += blockN {
+				part.M, part.N = min(blockM, p.M-i), min(blockN, p.N-j)
+				multiplyBlock(&part, c[i*p.CRow+j:], a[i*p.ARow+k*p.ACol:], b[k*p.BRow+j:])
+			}
+		}
+	}
+}
+
+// multiplyPacked takes one block of K. The long rows of B would crowd into a few sets of the cache.
+func multiplyPacked[T Float](p Product, c, a, b []T) {
+	var room [blockK*packBytes/4 + 16]T
+	packed, width := aligned(room[:]), packBytes/int(unsafe.Sizeof(room[0]))
+	part := p
+	part.BRow = width
+	for i := 0; i < p.M; i += 2 * blockM {
+		for j := 0; j < p.N; j += width {
+			part.M, part.N = min(2*blockM, p.M-i), min(width, p.N-j)
+			for k := range p.K {
+				copy(packed[k*width:], b[k*p.BRow+j:][:part.N])
+			}
+			multiplyBlock(&part, c[i*p.CRow+j:], a[i*p.ARow:], packed)
+		}
+	}
+}
+
+func multiplyBlock[T Float](p *Product, c, a, b []T) {
+	_, _, _ = c[(p.M-1)*p.CRow+p.N-1], a[(p.M-1)*p.ARow+(p.K-1)*p.ACol], b[(p.K-1)*p.BRow+p.N-1]
 	sign := T(1)
 	if p.Mode == Subtract {
 		sign = -1
 	}
+	switch c := any(c).(type) {
+	case []float32:
+		product32(p, c, any(a).([]float32), any(b).([]float32), any(&sign).(*float32))
+	case []float64:
+		product64(p, c, any(a).([]float64), any(b).([]float64), any(&sign).(*float64))
+	}
+}
+
+func product32Go(p *Product, c, a, b []float32, sign *float32) { productGo(p, c, a, b, *sign) }
+func product64Go(p *Product, c, a, b []float64, sign *float64) { productGo(p, c, a, b, *sign) }
+
+func productGo[T Float](p *Product, c, a, b []T, sign T) {
 	for i := range p.M {
 		row := c[i*p.CRow:][:p.N]
 		if p.Mode == Set {
@@ -71,15 +128,6 @@ func multiplyGo[T Float](p *Product, c, a, b []T) {
 			for j, v := range b[k*p.BRow:][:len(row)] {
 				row[j] += factor * v
 			}
-		}
-	}
-}
-
-// Transpose sets dst[j*dstRow+i] to src[i*srcRow+j] for i < rows and j < cols.
-func Transpose(dst []float32, dstRow int, src []float32, srcRow, rows, cols int) {
-	for i := range rows {
-		for j, v := range src[i*srcRow:][:cols] {
-			dst[j*dstRow+i] = v
 		}
 	}
 }
