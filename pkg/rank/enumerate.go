@@ -5,11 +5,11 @@ import (
 	"slices"
 )
 
-// enumerationBudget bounds the estimated pairs of a state and an arrangement of a block.
-const enumerationBudget = 8e6
+// workPerDraw is how many pairs of a state and an arrangement may be visited in place of one draw.
+const workPerDraw = 80
 
 // enumerable reports whether the exact distribution fits the budget, and a state one word.
-func enumerable(blocks [][]int32, k int) bool {
+func enumerable(blocks [][]int32, k, draws int) bool {
 	states, work, span, step := 1.0, 0.0, 0, int64(0)
 	for i, block := range blocks {
 		span += int(block[k-1])
@@ -27,7 +27,7 @@ func enumerable(blocks [][]int32, k int) bool {
 		}
 		states = min(states*arrangementCount(block), max(1, vectors))
 	}
-	return work <= enumerationBudget && k*bits.Len(uint(span)) <= 64
+	return work <= workPerDraw*float64(draws) && k*bits.Len(uint(span)) <= 64
 }
 
 func arrangementCount(sorted []int32) float64 {

@@ -25,8 +25,8 @@ type Permutation struct {
 	span                      int
 }
 
-// Permute returns the exact distribution where a fixed budget of operations allows,
-// and otherwise that of so many draws, each of which costs blocks × methods steps.
+// Permute returns the exact distribution if that takes not many more operations than
+// so many draws would, and otherwise simulates it. A draw costs blocks × methods steps.
 func (f *Friedman) Permute(draws int) *Permutation {
 	p := &Permutation{f: f}
 	blocks, lowest := f.doubledBlocks(), int64(0)
@@ -44,10 +44,10 @@ func (f *Friedman) Permute(draws int) *Permutation {
 	for _, weights := range []*[]float64{&p.lead, &p.lag, &p.either, &p.spread} {
 		*weights = make([]float64, 2*p.span+2)
 	}
-	if enumerable(blocks, f.k) {
+	if draws = max(1, draws); enumerable(blocks, f.k, draws) {
 		p.enumerate(blocks)
 	} else {
-		p.simulate(blocks, max(1, draws))
+		p.simulate(blocks, draws)
 	}
 	return p
 }
