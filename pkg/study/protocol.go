@@ -7,6 +7,9 @@ import (
 	"github.com/poda-mlp/poda/pkg/train"
 )
 
+// Protocols returns the names of the papers' settings.
+func Protocols() []string { return []string{"silvestre2006", "mattamala2013", "gaona2012"} }
+
 // Defaults returns a study without datasets, under a protocol or, for "", under poda's own defaults.
 func Defaults(protocol string) *Study {
 	s := &Study{

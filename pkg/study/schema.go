@@ -20,9 +20,13 @@ func Schema() map[string]any {
 		}
 		return nil
 	}
+	common := keys.Properties(reflect.TypeFor[Method](), custom)
 	entries := []keys.Schema{{"enum": MethodNames()}}
 	for _, name := range MethodNames() {
-		properties := keys.Properties(reflect.TypeFor[Method](), custom)
+		properties := keys.Schema{}
+		for key := range common {
+			properties[key] = true
+		}
 		if options := NewMethod(name).Options; options != nil {
 			maps.Copy(properties, keys.Properties(reflect.TypeOf(options).Elem(), custom))
 		}
@@ -37,7 +41,7 @@ func Schema() map[string]any {
 		"title":    "poda study",
 		"required": []string{"datasets"},
 		"$defs": keys.Schema{
-			"method":   keys.Schema{"anyOf": entries},
+			"method":   keys.Schema{"properties": common, "anyOf": entries},
 			"training": keys.Schema{"anyOf": []keys.Schema{keys.Object(keys.Properties(reflect.TypeFor[train.Config](), custom)), {"enum": train.Algorithms()}}},
 		},
 	})

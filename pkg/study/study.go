@@ -13,6 +13,8 @@ import (
 	"github.com/poda-mlp/poda/pkg/train"
 )
 
+//go:generate go run ./internal/reference ../../docs
+
 // Format is the version of the study file.
 const Format = 1
 

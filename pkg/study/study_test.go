@@ -175,7 +175,7 @@ func TestYAMLGivesTheSamePlan(t *testing.T) {
 			every += "- " + entry.Name + "\n"
 		}
 	}
-	for _, protocol := range []string{"", "silvestre2006", "mattamala2013", "gaona2012"} {
+	for _, protocol := range append(Protocols(), "") {
 		s, first := plan(t, every+"protocol: "+protocol)
 		text, err := s.YAML()
 		if err != nil {

@@ -29,7 +29,7 @@ func text(v reflect.Value) string {
 	return string(line[:len(line)-1])
 }
 
-// Inliner is an option struct with more keys than its own: those of another struct.
+// Inliner is an option struct with more keys than its own: those of the struct that Inline points to.
 type Inliner interface{ Inline() any }
 
 // encode returns nil for a nil pointer.
@@ -46,7 +46,7 @@ func encode(v reflect.Value) *yaml.Node {
 	}
 	switch v.Kind() {
 	case reflect.Struct:
-		return encodeStruct(v)
+		return encodeStruct(v, Fields(v.Type()))
 	case reflect.Slice:
 		n := &yaml.Node{Kind: yaml.SequenceNode}
 		for i := range v.Len() {
@@ -64,26 +64,28 @@ func encode(v reflect.Value) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(v.Interface())}
 }
 
-func encodeStruct(v reflect.Value) *yaml.Node {
+func encodeStruct(v reflect.Value, fields []Field) *yaml.Node {
 	n := &yaml.Node{Kind: yaml.MappingNode}
-	for _, f := range Fields(v.Type()) {
+	for _, f := range fields {
 		field := f.Value(v)
 		if value := encode(field); value != nil && !f.unset(field) {
 			n.Content = append(n.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: f.Key}, value)
 		}
 	}
 	if inliner, ok := v.Interface().(Inliner); ok && inliner.Inline() != nil {
-		n.Content = append(n.Content, encode(reflect.ValueOf(inliner.Inline())).Content...)
+		// These may be a user's, tagged omitempty although a zero overrides their default.
+		inline := reflect.ValueOf(inliner.Inline()).Elem()
+		fields := Fields(inline.Type())
+		for i := range fields {
+			fields[i].omitEmpty = false
+		}
+		n.Content = append(n.Content, encodeStruct(inline, fields).Content...)
 	}
 	return n
 }
 
-// unset reports whether a value only says that its key was left out. A zero
-// that could have been written is not unset: it may override a default.
+// unset reports whether a value only says that its key was left out.
 func (f Field) unset(v reflect.Value) bool {
-	if v.Kind() == reflect.String || v.Kind() == reflect.Slice {
-		return f.omitEmpty && v.Len() == 0
-	}
 	least, _ := strconv.ParseFloat(f.Min, 64)
-	return v.IsZero() && least > 0
+	return v.IsZero() && (f.omitEmpty || least > 0)
 }

@@ -20,7 +20,7 @@ type Field struct {
 	Type     reflect.Type
 
 	index     []int
-	omitEmpty bool
+	omitEmpty bool // the zero value is also the default
 }
 
 // Fields lists the keys of a struct type, those of embedded structs among them.

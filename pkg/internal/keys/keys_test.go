@@ -23,10 +23,10 @@ func (i inner) Validate() error {
 }
 
 type options struct {
-	MaxEpochs int      `json:"max_epochs,omitempty" min:"0"`
+	MaxEpochs int      `json:"max_epochs" min:"0"`
 	Seed      uint64   `json:"seed"`
 	Drop      []string `json:"drop"`
-	On        bool     `json:"on,omitempty"`
+	On        bool     `json:"on"`
 	Penalty   inner    `json:"penalty"`
 	Other     *inner   `json:"other"`
 }
