@@ -311,6 +311,40 @@ func dot64(sums *[16]float64, x, y []float64) {
 }
 
 //go:noescape
+func onlinePlainAVX512(state *group)
+
+//go:noescape
+func onlinePlainAVX2(state *group)
+
+func onlinePlain(state *group) {
+	switch path {
+	case avx512:
+		onlinePlainAVX512(state)
+	case avx2:
+		onlinePlainAVX2(state)
+	default:
+		onlinePlainGo(state)
+	}
+}
+
+//go:noescape
+func onlineFullAVX512(state *group)
+
+//go:noescape
+func onlineFullAVX2(state *group)
+
+func onlineFull(state *group) {
+	switch path {
+	case avx512:
+		onlineFullAVX512(state)
+	case avx2:
+		onlineFullAVX2(state)
+	default:
+		onlineFullGo(state)
+	}
+}
+
+//go:noescape
 func eliminationSlopesAVX512(g, w, covers []float32, factor, square float32)
 
 //go:noescape

@@ -221,6 +221,30 @@ func dot64(sums *[16]float64, x, y []float64) {
 }
 
 //go:noescape
+func onlinePlainNEON(state *group)
+
+func onlinePlain(state *group) {
+	switch path {
+	case neon:
+		onlinePlainNEON(state)
+	default:
+		onlinePlainGo(state)
+	}
+}
+
+//go:noescape
+func onlineFullNEON(state *group)
+
+func onlineFull(state *group) {
+	switch path {
+	case neon:
+		onlineFullNEON(state)
+	default:
+		onlineFullGo(state)
+	}
+}
+
+//go:noescape
 func eliminationSlopesNEON(g, w, covers []float32, factor, square float32)
 
 func eliminationSlopes(g, w, covers []float32, factor, square float32) {

@@ -76,6 +76,14 @@ func dot64(sums *[16]float64, x, y []float64) {
 	dot64Go(sums, x, y)
 }
 
+func onlinePlain(state *group) {
+	onlinePlainGo(state)
+}
+
+func onlineFull(state *group) {
+	onlineFullGo(state)
+}
+
 func eliminationSlopes(g, w, covers []float32, factor, square float32) {
 	eliminationSlopesGo(g, w, covers, factor, square)
 }

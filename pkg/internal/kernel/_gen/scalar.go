@@ -166,10 +166,17 @@ func (f *Func) Switch(a Int, low, high int, body func(n int)) {
 
 // Do runs body once, and again while c holds.
 func (f *Func) Do(body func(), c Condition) {
+	f.Until(func() Condition {
+		body()
+		return c.not()
+	})
+}
+
+// Until runs body until the condition that it returns holds.
+func (f *Func) Until(body func() Condition) {
 	top := f.newLabel()
 	f.emit(instruction{op: "label", label: top})
-	body()
-	f.branch(c, top)
+	f.branch(body().not(), top)
 }
 
 // While runs body as long as c holds.

@@ -1,0 +1,119 @@
+package kernel
+
+import (
+	"math"
+	"slices"
+)
+
+// The online kernels' twins work on the nets as they are, one after another.
+
+func onlinePlainGo(g *group) { onlineFullGo(g) }
+
+func onlineFullGo(g *group) {
+	r := &g.rule
+	for _, n := range g.nets {
+		size := 2*n.Units + r.Outputs
+		g.hidden = slices.Grow(g.hidden[:0], size)[:size]
+		values, below, above := g.hidden[:n.Units], g.hidden[n.Units:2*n.Units], g.hidden[2*n.Units:]
+		second := n.Units * (r.Inputs + 1)
+		for row := g.row; row <= g.finalRow; row++ {
+			x := n.X[row*r.Inputs:][:r.Inputs]
+			r.Hidden.layer(values, n.W, x)
+			r.Output.layer(above, n.W[second:], values)
+			r.outputDeltas(n, row, above)
+			clear(below)
+			for k, delta := range above {
+				first := second + k*(n.Units+1)
+				for j, v := range n.W[first:][:len(below)] {
+					below[j] += delta * v
+				}
+				r.update(n, first, delta, values)
+			}
+			for j, delta := range below {
+				r.update(n, j*(r.Inputs+1), delta*r.Hidden.slope(values[j]), x)
+			}
+		}
+	}
+}
+
+// layer computes a layer's values. It leaves softmax's net inputs as they are.
+func (a OnlineActivation) layer(values, w, x []float32) {
+	for j := range values {
+		row := w[j*(len(x)+1):][:len(x)+1]
+		sum := row[len(x)]
+		for i, v := range x {
+			sum += row[i] * v
+		}
+		switch a {
+		case OnlineLogistic:
+			sum = logisticGo(sum)
+		case OnlineTanh:
+			sum = tanhGo(sum)
+		case OnlineReLU:
+			sum = max(0, sum)
+		}
+		values[j] = sum
+	}
+}
+
+func (a OnlineActivation) slope(y float32) float32 {
+	switch {
+	case a == OnlineLogistic:
+		return y * (1 - y)
+	case a == OnlineTanh:
+		return 1 - y*y
+	case a == OnlineReLU && y <= 0:
+		return 0
+	}
+	return 1
+}
+
+// outputDeltas adds a row's loss to the net's, and replaces each output by −rate × dE/d(net input).
+func (r *OnlineRule) outputDeltas(n *OnlineNet, row int, outputs []float32) {
+	weight, most, sum := float32(1), float32(0), float32(0)
+	if r.Weighted {
+		weight = n.RowWeights[row]
+	}
+	if r.Output == OnlineSoftmax {
+		most = slices.Max(outputs)
+		for _, y := range outputs {
+			sum += expGo(y - most)
+		}
+	}
+	for k, target := range n.Y[row*r.Outputs:][:len(outputs)] {
+		y := outputs[k]
+		if r.Output == OnlineSoftmax {
+			n.Loss += float64(weight*target) * (math.Log(float64(sum)) - float64(y-most))
+			y = expGo(y-most) / sum
+		} else {
+			n.Loss += float64(weight*(target-y)*(target-y)) / 2
+		}
+		outputs[k] = r.Rate * weight * (target - y) * r.Output.slope(y)
+	}
+}
+
+// update moves one unit's weights, which start at first, and its bias.
+func (r *OnlineRule) update(n *OnlineNet, first int, delta float32, x []float32) {
+	w := n.W[first:][:len(x)+1]
+	if !r.Full {
+		for i, v := range x {
+			w[i] += delta * v
+		}
+		w[len(x)] += delta
+		return
+	}
+	for i := range w {
+		if n.Live != nil && !n.Live[first+i] {
+			continue
+		}
+		descent := delta - r.BiasDecay*w[i]
+		if i < len(x) {
+			descent = delta*x[i] - r.Decay*w[i]
+		}
+		step := r.Momentum*n.Velocity[first+i] + descent
+		w[i], n.Velocity[first+i] = w[i]+step, step
+		if n.Karnin != nil {
+			n.Karnin[first+i] += float64(descent*step) / float64(r.Rate)
+		}
+	}
+}
