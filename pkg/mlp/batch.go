@@ -29,13 +29,24 @@ type Batch struct {
 func (b *Batch) Forward(n *Net, x []float32, rows int) {
 	b.shape(n.Sizes, rows)
 	kernel.Transpose(b.Values[0], b.Stride, x, n.Inputs(), rows, n.Inputs())
-	w := n.W
-	for i, act := range n.Acts {
-		in, out := n.Sizes[i]+1, n.Sizes[i+1]
-		kernel.Product{M: out, N: b.Stride, K: in, ARow: in, ACol: 1, BRow: b.Stride, CRow: b.Stride}.Do(b.Sums[i], w, b.Values[i])
-		act.applyByUnit(b.Values[i+1][:len(b.Sums[i])], b.Sums[i], b.Stride)
-		w = w[in*out:]
+	b.sum(n, 0)
+	b.Resume(n, 0)
+}
+
+// Resume finishes a forward pass from layer i's Sums, which the caller may have changed.
+func (b *Batch) Resume(n *Net, i int) {
+	for first := i; i < n.Layers(); i++ {
+		if i > first {
+			b.sum(n, i)
+		}
+		n.Acts[i].applyByUnit(b.Values[i+1][:len(b.Sums[i])], b.Sums[i], b.Stride)
 	}
+}
+
+// sum sets layer i's Sums from its inputs.
+func (b *Batch) sum(n *Net, i int) {
+	in, out, w := n.Sizes[i]+1, n.Sizes[i+1], n.W[Parameters(n.Sizes[:i+1]):]
+	kernel.Product{M: out, N: b.Stride, K: in, ARow: in, ACol: 1, BRow: b.Stride, CRow: b.Stride}.Do(b.Sums[i], w, b.Values[i])
 }
 
 // Loss returns the rows' weighted loss against the targets, which are laid out

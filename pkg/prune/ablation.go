@@ -2,10 +2,8 @@ package prune
 
 import (
 	"errors"
-	"math"
 
 	"github.com/poda-mlp/poda/pkg/dataset"
-	"github.com/poda-mlp/poda/pkg/train"
 )
 
 func init() {
@@ -21,9 +19,9 @@ type BruteForce struct{}
 func (BruteForce) Score(dst []float64, v *View) error {
 	units := Units(v.Net)
 	for b := range v.Blocks() {
-		loss := train.OutputLoss(v.Net, b.Outputs(v.Net.Layers()), &b.Set)
+		loss := b.Loss()
 		for j, u := range units {
-			dst[j] += train.OutputLoss(v.Net, b.Without(u), &b.Set) - loss
+			dst[j] += b.LossWithout(u) - loss
 		}
 	}
 	return nil
@@ -57,27 +55,14 @@ func (ValidationError) Check(s Shape) error {
 
 // errorRise sets dst to the rise in the error on the rows when each neuron is silenced.
 func errorRise(dst []float64, v *View, rows *dataset.Set) {
-	// Blocks add up as counts of mistakes, so that ties stay exact, or as squared errors.
-	total := func(b *Block, outputs []float32) float64 {
-		err := train.OutputError(v.Net, outputs, &b.Set)
-		if rows.Regression() {
-			return err * err * float64(b.Rows)
-		}
-		return math.Round(err * float64(b.Rows) / 100)
-	}
 	units, whole := Units(v.Net), 0.0
 	for b := range v.blocks(rows) {
-		whole += total(b, b.Outputs(v.Net.Layers()))
+		whole += b.mistakes(&b.batch)
 		for j, u := range units {
-			dst[j] += total(b, b.Without(u))
+			dst[j] += b.mistakes(b.without(u))
 		}
 	}
-	count := float64(rows.Rows)
-	for j, sum := range dst {
-		if rows.Regression() {
-			dst[j] = math.Sqrt(sum/count) - math.Sqrt(whole/count)
-		} else {
-			dst[j] = 100 * (sum - whole) / count
-		}
+	for j, mistakes := range dst {
+		dst[j] = errorOf(mistakes, rows) - errorOf(whole, rows)
 	}
 }

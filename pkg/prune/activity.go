@@ -3,6 +3,7 @@ package prune
 import (
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/poda-mlp/poda/pkg/internal/kernel"
 	"github.com/poda-mlp/poda/pkg/mlp"
 )
 
@@ -16,7 +17,10 @@ type Activity struct{}
 
 // Score implements Criterion.
 func (Activity) Score(dst []float64, v *View) error {
-	meanSent(dst, v, func(x float32) float32 { return x * x })
+	meanSent(dst, v, func(values []float32) []float32 {
+		kernel.Multiply(values, values)
+		return values
+	})
 	return nil
 }
 
@@ -29,23 +33,22 @@ type SignedActivity struct {
 // Score implements Criterion.
 func (s SignedActivity) Score(dst []float64, v *View) error {
 	if s.Absolute {
-		meanSent(dst, v, abs)
+		meanSent(dst, v, absolute)
 	} else {
-		meanSent(dst, v, func(x float32) float32 { return x })
+		meanSent(dst, v, func(values []float32) []float32 { return values })
 	}
 	return nil
 }
 
-// meanSent sets dst to the mean over rows of Σ_k f(V_kj z_j), for an f with f(ab) = f(a) f(b).
-func meanSent(dst []float64, v *View, f func(float32) float32) {
-	v.eachLayer(dst, func(scores []float64, b *Block, layer int) {
-		z := b.Outputs(layer)
-		addColumns(scores, b.Rows, func(i int) float32 { return f(z[i]) })
+// meanSent sets dst to the mean over rows of Σ_k f(V_kj z_j), for an f with f(ab) = f(a) f(b) that works in place.
+func meanSent(dst []float64, v *View, f func([]float32) []float32) {
+	v.addToScores(dst, func(scores []float64, b *Block, layer int) {
+		b.addSums(scores, 1, f(b.product(b.outputs(layer))))
 	})
 	for j, u := range Units(v.Net) {
 		sum := 0.0
-		for _, w := range outgoing(v.Net, u) {
-			sum += float64(f(w))
+		for _, w := range f(outgoing(v.Net, u)) {
+			sum += float64(w)
 		}
 		dst[j] *= sum / float64(v.Train.Rows)
 	}

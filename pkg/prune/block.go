@@ -2,31 +2,33 @@ package prune
 
 import (
 	"iter"
+	"math"
 	"slices"
 	"sync"
 
 	"github.com/poda-mlp/poda/pkg/dataset"
 	"github.com/poda-mlp/poda/pkg/internal/kernel"
 	"github.com/poda-mlp/poda/pkg/mlp"
+	"github.com/poda-mlp/poda/pkg/train"
 )
 
-// blockRows keeps a block's matrices in the cache, and memory independent of the number of rows.
-const blockRows = 256
-
-// A Block is a few rows and a net's response to them. Its matrices have a row
-// for each of its rows and a column for each unit of a layer. Layers index the
-// net's Sizes. Everything is read-only and valid until the next block.
+// A Block is a few rows and a net's response to them. Scoring a block at a time stays in
+// the cache, and needs no memory that grows with the rows. The slices that its methods
+// return hold a value for each row; they are read-only and valid until the next block.
 type Block struct {
 	dataset.Set
-	net          *mlp.Net
-	space, tail  mlp.Workspace
-	sums, values [][]float32
-	silenced     []float32
+	net *mlp.Net
+
+	// All matrices are laid out by unit, as in a Batch, and layers index the net's Sizes.
+	batch, silenced mlp.Batch
+	silencedReady   bool
+	byRow           []float32
+	terms           []float32
 
 	// gaussNewton leaves out of second derivatives the terms that hold a first one, which keeps them positive.
 	gaussNewton bool
 	derivatives []derivatives // by layer
-	squared     []float32
+	squared     mlp.Net       // the net with each weight squared; W is empty until needed
 }
 
 var blocks = sync.Pool{New: func() any { return new(Block) }}
@@ -36,8 +38,11 @@ func Blocks(n *mlp.Net, rows *dataset.Set) iter.Seq[*Block] {
 	return func(yield func(*Block) bool) {
 		b := blocks.Get().(*Block)
 		defer blocks.Put(b)
-		for from := 0; from < rows.Rows; from += blockRows {
-			b.load(n, rows, from, min(from+blockRows, rows.Rows))
+		b.Set, b.net, b.gaussNewton = *rows, n, false
+		b.squared = mlp.Net{Sizes: n.Sizes, Acts: n.Acts, W: b.squared.W[:0]}
+		b.derivatives = slices.Grow(b.derivatives[:0], len(n.Sizes))[:len(n.Sizes)]
+		for from := 0; from < rows.Rows; from += mlp.BatchRows {
+			b.load(rows, from, min(from+mlp.BatchRows, rows.Rows))
 			if !yield(b) {
 				return
 			}
@@ -55,63 +60,104 @@ func (v *View) blocks(rows *dataset.Set) iter.Seq[*Block] {
 	}
 }
 
-func (b *Block) load(n *mlp.Net, rows *dataset.Set, from, to int) {
-	b.Set, b.net, b.gaussNewton = *rows, n, false
+func (b *Block) load(rows *dataset.Set, from, to int) {
 	b.Rows, b.X, b.Y = to-from, rows.X[from*rows.In:to*rows.In], rows.Y[from*rows.Out:to*rows.Out]
 	if rows.Class != nil {
 		b.Class = rows.Class[from:to]
 	}
-	b.sums, b.values = b.space.Trace(n, b.X, b.Rows)
-	b.derivatives = resize(b.derivatives, len(n.Sizes))
+	b.batch.Forward(b.net, b.X, b.Rows)
+	b.silencedReady = false
 	for i := range b.derivatives {
 		b.derivatives[i].forget()
 	}
 }
 
-// Outputs returns the values of a layer's units; those of layer 0 are the inputs.
-func (b *Block) Outputs(layer int) []float32 {
-	if layer == 0 {
-		return b.X
-	}
-	return b.values[layer-1]
+// Outputs returns the values of an input, a hidden neuron or an output.
+func (b *Block) Outputs(u Unit) []float32 { return b.of(b.outputs(u.Layer), u.Index) }
+
+// Loss returns the loss summed over the block's rows.
+func (b *Block) Loss() float64 { return b.batch.Loss(b.net, b.Y) }
+
+// LossWithout returns what Loss would be if an input or a hidden neuron gave zero.
+func (b *Block) LossWithout(u Unit) float64 { return b.without(u).Loss(b.net, b.Y) }
+
+func (b *Block) outputs(layer int) []float32 {
+	return b.batch.Values[layer][:b.net.Sizes[layer]*b.batch.Stride]
 }
 
-// Without returns the net's outputs if one input or hidden neuron gave zero.
-// They are valid until the next call.
-func (b *Block) Without(u Unit) []float32 {
-	b.silenced = resize(b.silenced, len(b.sums[u.Layer]))
-	silence(b.silenced, b.sums[u.Layer], b.Outputs(u.Layer), b.net.Layer(u.Layer), u.Index)
-	b.net.Acts[u.Layer].Apply(b.silenced, b.silenced, b.net.Sizes[u.Layer+1])
-	if u.Layer+1 == b.net.Layers() {
-		return b.silenced
+// of returns unit j's part of a matrix.
+func (b *Block) of(matrix []float32, j int) []float32 { return matrix[j*b.batch.Stride:][:b.Rows] }
+
+// without returns a batch whose layers above u's are as if u gave zero. It is valid until the next call.
+func (b *Block) without(u Unit) *mlp.Batch {
+	if !b.silencedReady {
+		b.silenced.Forward(b.net, b.X, b.Rows)
+		b.silencedReady = true
 	}
-	return b.tail.Forward(above(b.net, u.Layer+1), b.silenced, b.Rows)
+	b.silence(b.silenced.Sums[u.Layer], b.batch.Sums[u.Layer], u)
+	b.silenced.Resume(b.net, u.Layer)
+	return &b.silenced
 }
 
-// silence sets dst to a layer's net inputs without the share of its j-th input.
-func silence(dst, sums, inputs []float32, l mlp.Layer, j int) {
-	var few [16]float32
-	negated := few[:0]
-	for k := range l.Out {
-		negated = append(negated, -l.Row(k)[j])
-	}
+// silence sets dst to the next layer's net inputs without u's share in them: an update of rank one.
+func (b *Block) silence(dst, sums []float32, u Unit) {
+	next, stride := b.net.Layer(u.Layer), b.batch.Stride
 	copy(dst, sums)
-	p := kernel.Product{M: len(sums) / l.Out, N: l.Out, K: 1, ARow: l.In, BRow: l.Out, CRow: l.Out, Mode: kernel.Add}
-	p.Do(dst, inputs[j:], negated)
+	p := kernel.Product{M: next.Out, N: stride, K: 1, ARow: next.In + 1, BRow: stride, CRow: stride, Mode: kernel.Subtract}
+	p.Do(dst, next.W[u.Index:], b.batch.Values[u.Layer][u.Index*stride:])
 }
 
-// above returns the part of n that takes this layer's values to the outputs. It shares n's weights.
-func above(n *mlp.Net, layer int) *mlp.Net {
-	return &mlp.Net{Sizes: n.Sizes[layer:], Acts: n.Acts[layer:], W: n.W[n.Layer(layer).Offset:]}
+// mistakes returns what adds up over blocks to an error, given a batch of this block's rows:
+// the number misclassified, or for regression the sum of the rows' mean squared errors.
+func (b *Block) mistakes(batch *mlp.Batch) float64 {
+	err := train.OutputError(b.net, b.transposed(batch.Values[b.net.Layers()], b.Out), &b.Set)
+	if b.Regression() {
+		return err * err * float64(b.Rows)
+	}
+	return math.Round(err * float64(b.Rows) / 100) // whole numbers keep ties exact
 }
 
-// addColumns adds to dst[j] the sum of term(i) over the places i in column j of a matrix.
-func addColumns(dst []float64, rows int, term func(i int) float32) {
-	for row := range rows {
-		for j := range dst {
-			dst[j] += float64(term(row*len(dst) + j))
+// errorOf turns the mistakes on all the rows into their error.
+func errorOf(mistakes float64, rows *dataset.Set) float64 {
+	if rows.Regression() {
+		return math.Sqrt(mistakes / float64(rows.Rows))
+	}
+	return 100 * mistakes / float64(rows.Rows)
+}
+
+// transposed returns a matrix of so many units laid out by row. It is valid until the next call.
+func (b *Block) transposed(matrix []float32, units int) []float32 {
+	b.byRow = kernel.Resize(b.byRow, b.Rows*units)
+	kernel.Transpose(b.byRow, units, matrix, b.batch.Stride, units, b.Rows)
+	return b.byRow
+}
+
+// product returns the matrices multiplied element by element. It is valid until the next call.
+func (b *Block) product(first []float32, others ...[]float32) []float32 {
+	b.terms = kernel.Resize(b.terms, len(first))
+	copy(b.terms, first)
+	for _, matrix := range others {
+		kernel.Multiply(b.terms, matrix)
+	}
+	return b.terms
+}
+
+// addSums adds scale times each unit's sum over the rows to dst. It may change terms.
+func (b *Block) addSums(dst []float64, scale float64, terms []float32) {
+	stride := b.batch.Stride
+	for j := range dst {
+		unit := terms[j*stride:][:stride]
+		clear(unit[b.Rows:])
+		dst[j] += scale * kernel.Sum(unit)
+	}
+}
+
+// addToScores calls add for every block of training rows and hidden layer, with that layer's part of dst.
+func (v *View) addToScores(dst []float64, add func(scores []float64, b *Block, layer int)) {
+	parts := PerLayer(dst, v.Net)
+	for b := range v.Blocks() {
+		for layer := 1; layer < v.Net.Layers(); layer++ {
+			add(parts[layer], b, layer)
 		}
 	}
 }
-
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/poda-mlp/poda/pkg/internal/cases"
 	"github.com/poda-mlp/poda/pkg/mlp"
 )
@@ -13,7 +15,7 @@ func caseView(t *testing.T, c cases.Case) *View {
 	return NewView(t.Context(), &Job{Net: c.Net(), Train: c.Train(), Validation: c.Validation()})
 }
 
-func mustScore(t *testing.T, v *View, c Criterion, grain Grain) []float64 {
+func mustScore(t rapid.TB, v *View, c Criterion, grain Grain) []float64 {
 	t.Helper()
 	scores, err := v.Scores(c, grain)
 	if err != nil {

@@ -5,6 +5,13 @@ import (
 	"github.com/poda-mlp/poda/pkg/mlp"
 )
 
+// Gradient returns the derivative of each row's loss by the value of an input or a hidden neuron.
+func (b *Block) Gradient(u Unit) []float32 { return b.of(b.gradient(u.Layer), u.Index) }
+
+// Curvature is Gradient for the second derivative. It is exact in the last hidden
+// layer. Below that it ignores the terms between units, as LeCun et al. (1990) do.
+func (b *Block) Curvature(u Unit) []float32 { return b.of(b.curvature(u.Layer), u.Index) }
+
 // derivatives holds those of each row's loss at one layer. Each is empty until it is asked for.
 type derivatives struct {
 	gradient, curvature []float32 // first and second, by the units' outputs
@@ -18,100 +25,82 @@ func (d *derivatives) forget() {
 // known reports whether a layer's matrix is there already, and otherwise makes room for it.
 func (b *Block) known(matrix *[]float32, layer int) bool {
 	known := len(*matrix) > 0
-	*matrix = resize(*matrix, b.Rows*b.net.Sizes[layer])
+	*matrix = kernel.Resize(*matrix, b.net.Sizes[layer]*b.batch.Stride)
 	return known
 }
 
-// Gradient returns the derivatives of each row's loss by the outputs of the
-// inputs' layer or a hidden one.
-func (b *Block) Gradient(layer int) []float32 {
+func (b *Block) gradient(layer int) []float32 {
 	d := &b.derivatives[layer]
 	if !b.known(&d.gradient, layer) {
-		b.backward(d.gradient, b.delta(layer+1), b.net.Layer(layer).W, layer)
+		b.batch.Backward(b.net, layer, d.gradient, b.delta(layer+1))
 	}
 	return d.gradient
 }
 
-// Curvature is Gradient for the second derivative. It is exact in the last hidden
-// layer. Below that it ignores the terms between units, as LeCun et al. (1990) do.
-func (b *Block) Curvature(layer int) []float32 {
-	d := &b.derivatives[layer]
-	if b.known(&d.curvature, layer) {
-		return d.curvature
-	}
-	softmax := b.net.Acts[layer] == mlp.Softmax
-	bend := b.Outputs(layer + 1)
-	if !softmax {
-		bend = b.bend(layer + 1)
-	}
-	weights := b.net.Layer(layer).W
-	b.squared = resize(b.squared, len(weights))
-	for i, w := range weights {
-		b.squared[i] = w * w
-	}
-	b.backward(d.curvature, bend, b.squared, layer)
-	if softmax { // its Hessian is diag(y) − yy′
-		b.squared = resize(b.squared, len(d.curvature))
-		b.backward(b.squared, bend, weights, layer)
-		for i, mean := range b.squared {
-			d.curvature[i] = max(d.curvature[i]-mean*mean, 0)
-		}
-	}
-	return d.curvature
-}
-
-// backward multiplies the next layer's matrix by weights laid out like those that lead to it.
-func (b *Block) backward(dst, next, weights []float32, layer int) {
-	in, out := b.net.Sizes[layer], b.net.Sizes[layer+1]
-	p := kernel.Product{M: b.Rows, N: in, K: out, ARow: out, ACol: 1, BRow: in + 1, CRow: in}
-	p.Do(dst, next, weights)
-}
-
 func (b *Block) delta(layer int) []float32 {
-	d, act, top := &b.derivatives[layer], b.net.Acts[layer-1], layer == b.net.Layers()
-	if b.known(&d.delta, layer) {
-		return d.delta
-	}
-	if top {
-		for i, y := range b.Outputs(layer) {
-			d.delta[i] = y - b.Y[i]
-		}
-	} else {
-		copy(d.delta, b.Gradient(layer))
-	}
-	if act != mlp.Softmax {
-		for i, y := range b.Outputs(layer) {
-			d.delta[i] *= act.Slope(y)
-		}
+	d := &b.derivatives[layer]
+	switch {
+	case b.known(&d.delta, layer):
+	case layer == b.net.Layers():
+		b.Loss()
+		copy(d.delta, b.batch.Deltas[layer-1])
+	default:
+		copy(d.delta, b.gradient(layer))
+		b.net.Acts[layer-1].Back(d.delta, b.outputs(layer))
 	}
 	return d.delta
 }
 
+func (b *Block) curvature(layer int) []float32 {
+	d := &b.derivatives[layer]
+	if b.known(&d.curvature, layer) {
+		return d.curvature
+	}
+	if len(b.squared.W) == 0 {
+		for _, w := range b.net.W {
+			b.squared.W = append(b.squared.W, w*w)
+		}
+	}
+	if b.net.Acts[layer] != mlp.Softmax {
+		b.batch.Backward(&b.squared, layer, d.curvature, b.bend(layer+1))
+		return d.curvature
+	}
+	// Cross-entropy's Hessian is diag(y) − yy′, which gives the variance of a unit's weights under y.
+	b.terms = kernel.Resize(b.terms, len(d.curvature))
+	b.batch.Backward(&b.squared, layer, d.curvature, b.outputs(layer+1))
+	b.batch.Backward(b.net, layer, b.terms, b.outputs(layer+1))
+	kernel.MultiplyAdd(d.curvature, -1, b.terms, b.terms)
+	kernel.ReLU(d.curvature, d.curvature)
+	return d.curvature
+}
+
+// bend is g′² times the curvature, plus g″ times the gradient.
 func (b *Block) bend(layer int) []float32 {
-	d, act, top := &b.derivatives[layer], b.net.Acts[layer-1], layer == b.net.Layers()
+	d, act, y := &b.derivatives[layer], b.net.Acts[layer-1], b.outputs(layer)
 	if b.known(&d.bend, layer) {
 		return d.bend
 	}
-	outputs := b.Outputs(layer)
-	for i, y := range outputs {
-		d.bend[i] = act.Slope(y)
+	if layer < b.net.Layers() {
+		copy(d.bend, b.curvature(layer))
+	} else {
+		for at := 0; at < len(d.bend); at += b.batch.Stride {
+			copy(d.bend[at:], b.batch.Weights) // ones
+		}
 	}
-	switch {
-	case act == mlp.Softmax:
-	case top:
-		for i, y := range outputs {
-			if d.bend[i] *= d.bend[i]; !b.gaussNewton {
-				d.bend[i] += (y - b.Y[i]) * act.Curvature(y)
-			}
-		}
-	default:
-		for i, curvature := range b.Curvature(layer) {
-			d.bend[i] *= d.bend[i] * curvature
-		}
-		if !b.gaussNewton {
-			for i, gradient := range b.Gradient(layer) {
-				d.bend[i] += gradient * act.Curvature(outputs[i])
-			}
+	if act == mlp.Softmax {
+		kernel.LogisticBack(d.bend, y)
+		return d.bend
+	}
+	act.Back(d.bend, y)
+	act.Back(d.bend, y)
+	if b.gaussNewton || act != mlp.Logistic && act != mlp.Tanh {
+		return d.bend
+	}
+	// g″ is g′(1 − 2y) for the logistic and g′(−2y) for tanh.
+	kernel.MultiplyAdd(d.bend, -2, b.delta(layer), y)
+	if act == mlp.Logistic {
+		for i, delta := range b.delta(layer) {
+			d.bend[i] += delta
 		}
 	}
 	return d.bend

@@ -5,8 +5,8 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/poda-mlp/poda/pkg/internal/kernel"
 	"github.com/poda-mlp/poda/pkg/mlp"
-	"github.com/poda-mlp/poda/pkg/train"
 )
 
 func init() {
@@ -59,9 +59,10 @@ func (m *Exhaustive) Cut(v *View) (Cut, error) {
 // subsetLosses returns the training loss of each subset of neurons. It is infinite for those that empty a layer.
 func subsetLosses(v *View) []float64 {
 	s := subsetSearch{View: v, losses: make([]float64, 1<<v.Net.Neurons())}
-	s.sums, s.values = make([][]float32, v.Net.Neurons()), make([][]float32, len(v.Net.Sizes))
+	s.sums = make([][]float32, v.Net.Neurons())
+	s.whole = make([][]float32, v.Net.Layers())
 	for s.block = range v.Blocks() {
-		s.enter(1, s.block.sums[0], 0, uint(len(s.losses)-1))
+		s.enter(1, 0, uint(len(s.losses)-1))
 	}
 	first := 0
 	for _, width := range v.Net.Sizes[1:v.Net.Layers()] {
@@ -79,38 +80,33 @@ func subsetLosses(v *View) []float64 {
 // so that a subset costs one rank-one update of its parent's net inputs.
 type subsetSearch struct {
 	*View
-	block  *Block
+	block  *Block // its layers are overwritten as the search goes
 	losses []float64
-	sums   [][]float32 // the next layer's net inputs after each neuron was silenced
-	values [][]float32 // by layer
-	spaces [maxExhaustive + 1]mlp.Workspace
+	whole  [][]float32 // the net inputs that each layer gives the next before any of it is silenced
+	sums   [][]float32 // and after each neuron was
 }
 
-// enter goes on from a layer's net inputs. first is the bit of its first neuron.
-func (s *subsetSearch) enter(layer int, sums []float32, first int, subset uint) {
-	n := s.Net
-	s.values[layer] = resize(s.values[layer], len(sums))
-	n.Acts[layer-1].Apply(s.values[layer], sums, n.Sizes[layer])
-	if layer == n.Layers() {
-		s.losses[subset] += train.OutputLoss(n, s.values[layer], &s.block.Set)
+// enter starts on a layer whose outputs are in the block. first is the bit of its first neuron.
+func (s *subsetSearch) enter(layer, first int, subset uint) {
+	if layer == s.Net.Layers() {
+		s.losses[subset] += s.block.Loss()
 		return
 	}
-	linear := &mlp.Net{Sizes: n.Sizes[layer : layer+2], Acts: []mlp.Activation{mlp.Linear}, W: n.Layer(layer).W}
-	s.choose(Unit{layer, 0}, s.spaces[layer].Forward(linear, s.values[layer], s.block.Rows), first, subset)
+	s.whole[layer] = append(s.whole[layer][:0], s.block.batch.Sums[layer]...)
+	s.choose(Unit{layer, 0}, s.whole[layer], first, subset)
 }
 
 // choose keeps and then silences u, whose bit this is.
 func (s *subsetSearch) choose(u Unit, sums []float32, bit int, subset uint) {
 	if u.Index == s.Net.Sizes[u.Layer] {
-		s.enter(u.Layer+1, sums, bit, subset)
-		return
-	}
-	if bit < len(s.sums)-8 && s.ctx.Err() != nil { // asked once in 256 subsets
+		copy(s.block.batch.Sums[u.Layer], sums)
+		s.block.batch.Resume(s.Net, u.Layer)
+		s.enter(u.Layer+1, bit, subset)
 		return
 	}
 	next := Unit{u.Layer, u.Index + 1}
 	s.choose(next, sums, bit+1, subset)
-	s.sums[bit] = resize(s.sums[bit], len(sums))
-	silence(s.sums[bit], sums, s.values[u.Layer], s.Net.Layer(u.Layer), u.Index)
+	s.sums[bit] = kernel.Resize(s.sums[bit], len(sums))
+	s.block.silence(s.sums[bit], sums, u)
 	s.choose(next, s.sums[bit], bit+1, subset&^(1<<bit))
 }

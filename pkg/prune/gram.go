@@ -19,23 +19,40 @@ func newGram(units int) gram { return gram{units + 1, make([]float64, (units+1)*
 
 func (g gram) row(i int) []float64 { return g.sum[i*g.order:][:g.order] }
 
-// add takes z from extend, and the same rows each multiplied by its a_n.
-func (g gram) add(z, weighted []float64) {
-	p := kernel.Product{M: g.order, N: g.order, K: len(z) / g.order, ARow: 1, ACol: g.order, BRow: g.order, CRow: g.order, Mode: kernel.Add}
-	p.Do64(g.sum, z, weighted)
+// A gramFeed adds one layer of a block to grams.
+type gramFeed struct {
+	block         *Block
+	layer         int
+	byUnit, byRow []float64
 }
 
-// extend copies a layer's outputs into dst as float64, with a 1 after each row.
-func (b *Block) extend(dst []float64, layer int) []float64 {
-	width := b.net.Sizes[layer]
-	dst = resize(dst, b.Rows*(width+1))
-	for r := range b.Rows {
-		row := dst[r*(width+1):][:width+1]
-		for j, z := range b.Outputs(layer)[r*width:][:width] {
-			row[j] = float64(z)
+func (f *gramFeed) load(b *Block, layer int) {
+	f.block, f.layer = b, layer
+	f.byRow = widened(f.byRow, b.transposed(b.batch.Values[layer], b.net.Sizes[layer]+1))
+}
+
+// addTo adds the rows to g's upper triangle, with a_n from weights, or 1 if that is nil.
+func (f *gramFeed) addTo(g gram, weights []float32) {
+	const strip = 32 // rows of g at a time: the narrower, the less of the lower triangle is computed
+	b, stride := f.block, f.block.batch.Stride
+	z := b.batch.Values[f.layer]
+	if weights != nil {
+		z = b.product(z)
+		for j := range g.order {
+			kernel.Multiply(z[j*stride:][:stride], weights)
 		}
-		row[width] = 1
 	}
+	f.byUnit = widened(f.byUnit, z)
+	for at := 0; at < g.order; at += strip {
+		p := kernel.Product{M: min(strip, g.order-at), N: g.order - at, K: b.Rows, ARow: stride, ACol: 1, BRow: g.order, CRow: g.order, Mode: kernel.Add}
+		p.Do64(g.sum[at*g.order+at:], f.byUnit[at*stride:], f.byRow[at:])
+	}
+}
+
+func widened(dst []float64, values []float32) []float64 {
+	dst = kernel.Resize(dst, len(values))
+	clear(dst)
+	kernel.Widen(dst, values)
 	return dst
 }
 
@@ -45,11 +62,18 @@ func (v *View) grams() []gram {
 	for layer := 1; layer < len(grams); layer++ {
 		grams[layer] = newGram(v.Net.Sizes[layer])
 	}
-	var z []float64
+	var feed gramFeed
 	for b := range v.Blocks() {
 		for layer := 1; layer < len(grams); layer++ {
-			z = b.extend(z, layer)
-			grams[layer].add(z, z)
+			feed.load(b, layer)
+			feed.addTo(grams[layer], nil)
+		}
+	}
+	for _, g := range grams {
+		for i := range g.order {
+			for j := range i {
+				g.row(i)[j] = g.row(j)[i]
+			}
 		}
 	}
 	return grams
@@ -67,7 +91,18 @@ func checkGrams(s Shape) error {
 	return nil
 }
 
-// tooLarge refuses a method that keeps three float64 matrices of this order.
+// solverMemory returns the bytes of a float64 matrix of this order, its factor and its inverse.
+func solverMemory(order int) int64 { return 24 * int64(order) * int64(order) }
+
+// gramMemory returns solverMemory for a gram of each hidden layer.
+func gramMemory(sizes []int) (bytes int64) {
+	for _, width := range sizes[1 : len(sizes)-1] {
+		bytes += solverMemory(width)
+	}
+	return bytes
+}
+
+// tooLarge refuses a method that would solve a system of this order.
 func tooLarge(order int, of string, limit int, instead string) error {
 	return fmt.Errorf("on %d %s needs %.1f GB, and its limit is %d; use %s", order, of, 24*float64(order)*float64(order)/1e9, limit, instead)
 }

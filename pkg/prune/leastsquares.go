@@ -22,6 +22,8 @@ type LeastSquares struct {
 // Check implements Checker.
 func (LeastSquares) Check(s Shape) error { return checkGrams(s) }
 
+func (LeastSquares) memory(sizes []int) int64 { return gramMemory(sizes) }
+
 // Cut implements Method.
 func (m LeastSquares) Cut(v *View) (Cut, error) {
 	n, grams, units := v.Net.Clone(), v.grams(), Units(v.Net)

@@ -11,24 +11,15 @@ type OBD struct{}
 
 // Score implements Criterion.
 func (OBD) Score(dst []float64, v *View) error {
-	var squares, diagonal []float32
+	var diagonal []float32
 	for b := range v.Blocks() {
 		b.gaussNewton = true
 		for i := range v.Net.Layers() {
-			l := v.Net.Layer(i)
-			squares, diagonal = resize(squares, b.Rows*(l.In+1)), resize(diagonal, len(l.W))
-			for r := range b.Rows {
-				row := squares[r*(l.In+1):][:l.In+1]
-				for j, x := range b.Outputs(i)[r*l.In:][:l.In] {
-					row[j] = x * x
-				}
-				row[l.In] = 1
-			}
-			p := kernel.Product{M: l.Out, N: l.In + 1, K: b.Rows, ARow: 1, ACol: l.Out, BRow: l.In + 1, CRow: l.In + 1}
-			p.Do(diagonal, b.bend(i+1), squares)
-			for at, h := range diagonal {
-				dst[l.Offset+at] += float64(h)
-			}
+			l, bend, inputs := v.Net.Layer(i), b.bend(i+1), b.batch.Values[i]
+			diagonal = kernel.Resize(diagonal, len(l.W))
+			p := kernel.Product{M: l.Out, N: l.In + 1, K: b.Rows, ARow: b.batch.Stride, ACol: 1, BRow: l.In + 1, CRow: l.In + 1}
+			p.Do(diagonal, bend, b.transposed(b.product(inputs, inputs), l.In+1))
+			kernel.Widen(dst[l.Offset:][:len(l.W)], diagonal)
 		}
 	}
 	for i, w := range v.Net.W {

@@ -19,6 +19,8 @@ type PCA struct {
 // Check implements Checker.
 func (PCA) Check(s Shape) error { return checkGrams(s) }
 
+func (PCA) memory(sizes []int) int64 { return gramMemory(sizes) }
+
 // Cut implements Method.
 func (m PCA) Cut(v *View) (Cut, error) {
 	sizes := slices.Clone(v.Net.Sizes)

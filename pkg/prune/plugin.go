@@ -1,6 +1,9 @@
 package prune
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 func init() {
 	register("plugin", "scores from your own program", Neurons, Plugin{Remove: Neurons})
@@ -18,7 +21,7 @@ func (p Plugin) grain() Grain { return p.Remove }
 // Validate reports a missing name.
 func (p Plugin) Validate() error {
 	if p.Plugin == "" {
-		return fmt.Errorf("plugin needs a name, as in {use: plugin, plugin: mine}")
+		return errors.New("plugin needs a name, as in {use: plugin, plugin: mine}")
 	}
 	return nil
 }

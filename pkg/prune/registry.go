@@ -112,6 +112,18 @@ func Check(name string, options any, sizes []int, acts []mlp.Activation, trainRo
 	return nil
 }
 
+// Memory returns about how many bytes a method needs for a net of these sizes, beside those of training.
+func Memory(name string, options any, sizes []int) int64 {
+	const perWeight = 48 // a few nets, the scores and their order
+	bytes := perWeight * int64(mlp.Parameters(sizes))
+	if _, private, err := instantiate(name, options); err == nil {
+		if hungry, ok := private.(interface{ memory(sizes []int) int64 }); ok {
+			bytes += hungry.memory(sizes)
+		}
+	}
+	return bytes
+}
+
 // instantiate returns a method's entry, and a private copy of its options.
 func instantiate(name string, options any) (Entry, any, error) {
 	entry, ok := Lookup(name)

@@ -79,10 +79,7 @@ func Run(ctx context.Context, name string, options any, j Job) (Choice, error) {
 	if j.Train == nil || j.Net == nil && !entry.Fresh {
 		return Choice{}, errors.New("a job needs a net and training rows")
 	}
-	method, ok := private.(Method)
-	if !ok {
-		method = Greedy{entry.Grain, private.(Criterion)}
-	}
+	method := asMethod(private, entry.Grain)
 	if entry.Fresh {
 		return only(ctx, method, &j)
 	}
@@ -90,6 +87,13 @@ func Run(ctx context.Context, name string, options any, j Job) (Choice, error) {
 		return Choice{}, err
 	}
 	return Follow(ctx, method, entry.Grain, j)
+}
+
+func asMethod(options any, grain Grain) Method {
+	if method, ok := options.(Method); ok {
+		return method
+	}
+	return Greedy{grain, options.(Criterion)}
 }
 
 // Follow is Run for a method that need not be registered.
@@ -205,14 +209,20 @@ func (s Step) choice() Choice {
 }
 
 func (j *Job) measure(n *mlp.Net) (e Errors) {
-	b := blocks.Get().(*Block)
-	defer blocks.Put(b)
-	outputs := b.space.Forward(n, j.Train.X, j.Train.Rows)
-	e.Train, e.Loss = train.OutputError(n, outputs, j.Train), train.OutputLoss(n, outputs, j.Train)
+	e.Train, e.Loss = errorAndLoss(n, j.Train)
 	if rowCount(j.Validation) > 0 {
-		e.Validation = train.Error(&b.space, n, j.Validation)
+		e.Validation, _ = errorAndLoss(n, j.Validation)
 	}
 	return e
+}
+
+func errorAndLoss(n *mlp.Net, rows *dataset.Set) (err, loss float64) {
+	var mistakes float64
+	for b := range Blocks(n, rows) {
+		mistakes += b.mistakes(&b.batch)
+		loss += b.Loss()
+	}
+	return errorOf(mistakes, rows), loss
 }
 
 func rowCount(s *dataset.Set) int {

@@ -133,11 +133,10 @@ func standardError(n *mlp.Net, rows *dataset.Set, err float64) float64 {
 	}
 	var spread float64
 	for b := range Blocks(n, rows) {
-		outputs := b.Outputs(n.Layers())
 		for row := range b.Rows {
 			var square float64
 			for k, unit := range rows.Unit {
-				e := float64(outputs[row*rows.Out+k]-b.Y[row*rows.Out+k]) * unit
+				e := float64(b.Outputs(Unit{n.Layers(), k})[row]-b.Y[row*rows.Out+k]) * unit
 				square += e * e / float64(rows.Out)
 			}
 			spread += (square - err*err) * (square - err*err)

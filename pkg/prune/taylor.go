@@ -13,9 +13,9 @@ type UnitOBD struct{}
 
 // Score implements Criterion.
 func (UnitOBD) Score(dst []float64, v *View) error {
-	v.eachLayer(dst, func(scores []float64, b *Block, layer int) {
-		z, curvature := b.Outputs(layer), b.Curvature(layer)
-		addColumns(scores, b.Rows, func(i int) float32 { return z[i] * z[i] * curvature[i] / 2 })
+	v.addToScores(dst, func(scores []float64, b *Block, layer int) {
+		z := b.outputs(layer)
+		b.addSums(scores, 0.5, b.product(b.curvature(layer), z, z))
 	})
 	return nil
 }
@@ -25,9 +25,10 @@ type Saliency struct{}
 
 // Score implements Criterion.
 func (Saliency) Score(dst []float64, v *View) error {
-	v.eachLayer(dst, func(scores []float64, b *Block, layer int) {
-		z, gradient, curvature := b.Outputs(layer), b.Gradient(layer), b.Curvature(layer)
-		addColumns(scores, b.Rows, func(i int) float32 { return z[i] * (z[i]*curvature[i]/2 - gradient[i]) })
+	v.addToScores(dst, func(scores []float64, b *Block, layer int) {
+		z := b.outputs(layer)
+		b.addSums(scores, 0.5, b.product(b.curvature(layer), z, z))
+		b.addSums(scores, -1, b.product(b.gradient(layer), z))
 	})
 	return nil
 }
@@ -38,21 +39,16 @@ type Taylor struct{}
 
 // Score implements Criterion.
 func (Taylor) Score(dst []float64, v *View) error {
-	v.eachLayer(dst, func(scores []float64, b *Block, layer int) {
-		z, gradient := b.Outputs(layer), b.Gradient(layer)
-		addColumns(scores, b.Rows, func(i int) float32 { return abs(z[i] * gradient[i]) })
+	v.addToScores(dst, func(scores []float64, b *Block, layer int) {
+		b.addSums(scores, 1, absolute(b.product(b.gradient(layer), b.outputs(layer))))
 	})
 	return nil
 }
 
-// eachLayer calls add for every block of training rows and hidden layer, with that layer's part of dst.
-func (v *View) eachLayer(dst []float64, add func(scores []float64, b *Block, layer int)) {
-	parts := PerLayer(dst, v.Net)
-	for b := range v.Blocks() {
-		for layer := 1; layer < v.Net.Layers(); layer++ {
-			add(parts[layer], b, layer)
-		}
+// absolute replaces each value by its absolute value, and returns them.
+func absolute(values []float32) []float32 {
+	for i, x := range values {
+		values[i] = math.Float32frombits(math.Float32bits(x) &^ (1 << 31))
 	}
+	return values
 }
-
-func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }

@@ -28,6 +28,8 @@ const (
 	// maxOwnGrams is the most outputs that each get their own weighting of the rows.
 	// More outputs, and hidden layers, share one, so that the cost stays near an epoch's.
 	maxOwnGrams = 32
+	// maxOwnEntries bounds those outputs' grams together.
+	maxOwnEntries = 1 << 25
 	// maxLazyMarquardt is the most weights that the trainer auto gives to Levenberg-Marquardt.
 	maxLazyMarquardt = 600
 )
@@ -40,6 +42,11 @@ func (m WeightedLeastSquares) Check(s Shape) error {
 		}
 	}
 	return checkGrams(s)
+}
+
+func (WeightedLeastSquares) memory(sizes []int) int64 {
+	width, outputs := int64(sizes[len(sizes)-2]), int64(sizes[len(sizes)-1])
+	return gramMemory(sizes) + 8*min(outputs*width*width, maxOwnEntries) + solverMemory(min(mlp.Parameters(sizes), maxLazyMarquardt))
 }
 
 // Score implements Criterion.
@@ -123,16 +130,15 @@ func weightedFits(v *View) ([][]*fit, error) {
 	for layer := 1; layer < n.Layers(); layer++ {
 		fits[layer], plain[layer] = newFits(n, layer), newGram(n.Sizes[layer])
 	}
-	var z, weighted []float64
+	var feed gramFeed
+	var weights [mlp.BatchRows]float32
 	for b := range v.Blocks() {
 		b.gaussNewton = true
 		for layer := 1; layer < n.Layers(); layer++ {
-			z = b.extend(z, layer)
-			weighted = resize(weighted, len(z))
-			plain[layer].add(z, z)
+			feed.load(b, layer)
+			feed.addTo(plain[layer], nil)
 			for _, f := range fits[layer] {
-				f.weigh(weighted, z, b.bend(layer+1), n.Sizes[layer+1])
-				f.add(z, weighted)
+				feed.addTo(f.gram, f.weigh(weights[:b.batch.Stride], b, b.bend(layer+1)))
 			}
 		}
 	}
@@ -147,10 +153,9 @@ func weightedFits(v *View) ([][]*fit, error) {
 }
 
 func newFits(n *mlp.Net, layer int) (fits []*fit) {
-	const maxEntries = 1 << 25 // of one layer's grams together
 	width, next := n.Sizes[layer], n.Sizes[layer+1]
 	together := next
-	if layer+1 == n.Layers() && n.Acts[layer] != mlp.Linear && next <= maxOwnGrams && next*width*width <= maxEntries {
+	if layer+1 == n.Layers() && n.Acts[layer] != mlp.Linear && next <= maxOwnGrams && next*width*width <= maxOwnEntries {
 		together = 1
 	}
 	for first := 0; first < next; first += together {
@@ -159,18 +164,15 @@ func newFits(n *mlp.Net, layer int) (fits []*fit) {
 	return fits
 }
 
-// weigh sets each row of dst to that of z times the mean curvature of the fit's units.
-func (f *fit) weigh(dst, z []float64, bend []float32, width int) {
+// weigh returns in dst each row's mean curvature over the fit's units.
+func (f *fit) weigh(dst []float32, b *Block, bend []float32) []float32 {
 	clear(dst)
-	for r := range len(z) / f.order {
-		sum := 0.0
-		for k := range f.curvature {
-			q := float64(bend[r*width+f.first+k])
-			f.curvature[k] += q
-			sum += q
-		}
-		kernel.Axpy(dst[r*f.order:][:f.order], sum/float64(len(f.curvature)), z[r*f.order:][:f.order])
+	bend = bend[f.first*len(dst):]
+	b.addSums(f.curvature, 1, bend)
+	for k := range f.curvature {
+		kernel.MultiplyAdd(dst, 1/float32(len(f.curvature)), bend[k*len(dst):][:len(dst)], b.batch.Weights)
 	}
+	return dst
 }
 
 // invert gives every row a little weight, so that a repair cannot wreck the saturated ones, and inverts the gram.
