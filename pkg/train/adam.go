@@ -20,6 +20,7 @@ type adam struct {
 	rate, beta1    float64
 	power1, power2 float64 // the decay rates to the power of the steps taken
 	size           int
+	cooling        float64 // what each step takes off the rate
 	rng            *rand.Rand
 	order          []int
 	rows           dataset.Set // the mini-batch
@@ -41,6 +42,9 @@ func newAdam(p *Problem, c Config) *adam {
 	a.rows = dataset.Set{X: kernel.Floats[float32](a.size * s.In), Y: kernel.Floats[float32](a.size * s.Out), In: s.In, Out: s.Out}
 	if a.classWeights != nil {
 		a.rows.Class = make([]int32, a.size)
+	}
+	if c.Anneal {
+		a.cooling = a.rate / (float64(c.MaxEpochs) * math.Ceil(float64(s.Rows)/float64(a.size)))
 	}
 	if c.GradientNorm > 0 {
 		a.sum = a.vector()
@@ -90,6 +94,7 @@ func (a *adam) step() {
 		Keep2: adamBeta2, Take2: float32((1 - adamBeta2) * perRow * perRow),
 		Step: float32(a.rate * correction / (1 - a.power1)), Epsilon: float32(adamEpsilon * correction), Shrink: 1,
 	}
+	a.rate -= a.cooling
 	w := a.net.W
 	copy(a.before, w)
 	kernel.AdamStep(w, a.mean, a.square, a.narrow, &rates)

@@ -43,6 +43,7 @@ type Config struct {
 	Momentum      float64 `json:"momentum" min:"0" max:"1" doc:"share of the last step that backprop and batch-backprop repeat; adam's first decay rate"`
 	Average       bool    `json:"average" doc:"batch-backprop steps along the mean gradient of the rows, not their sum"`
 	BatchSize     int     `json:"batch_size" min:"0" doc:"rows per step of adam; 0 picks by the number of rows"`
+	Anneal        bool    `json:"anneal" doc:"adam lowers its learning rate in a straight line, to 0 at max_epochs"`
 	Mu            float64 `json:"mu" min:"0" doc:"first damping of levenberg-marquardt"`
 	ResidualScale float64 `json:"residual_scale" min:"0" doc:"levenberg-marquardt multiplies residuals by this; 0.5 measures ±1 targets in 0/1 units"`
 
