@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -136,17 +137,18 @@ func TestTranspose(t *testing.T) {
 	}
 }
 
+var productShape = flag.String("product.shape", "1024x1024x1024", "M, N and K of BenchmarkProduct")
+
 func BenchmarkProduct(b *testing.B) {
-	for _, shape := range [][3]int{{1024, 1024, 1024}, {1000, 1000, 1000}, {2048, 2048, 2048}, {256, 256, 256}, {256, 32, 785}, {256, 785, 32}, {35, 64, 22}, {3, 64, 36}} {
-		m, n, k := shape[0], shape[1], shape[2]
-		b.Run(fmt.Sprintf("%dx%dx%d", m, n, k), func(b *testing.B) {
-			y := &yard{rng: rand.New(rand.NewPCG(1, 2))}
-			c, left, right := Floats[float32](m*n), fenced[float32](y, m*k), Floats[float32](k*Pad(n))
-			copy(right, fenced[float32](y, len(right)))
-			for b.Loop() {
-				Product{M: m, N: n, K: k, ARow: k, ACol: 1, BRow: Pad(n), CRow: n}.Do(c, left, right)
-			}
-			b.ReportMetric(2*float64(m*n*k)*float64(b.N)/float64(b.Elapsed()), "GFLOP/s")
-		})
+	var m, n, k int
+	if _, err := fmt.Sscanf(*productShape, "%dx%dx%d", &m, &n, &k); err != nil {
+		b.Fatal(err)
 	}
+	y := &yard{rng: rand.New(rand.NewPCG(1, 2))}
+	c, left, right := Floats[float32](m*n), fenced[float32](y, m*k), Floats[float32](k*n)
+	copy(right, fenced[float32](y, len(right)))
+	for b.Loop() {
+		Product{M: m, N: n, K: k, ARow: k, ACol: 1, BRow: n, CRow: n}.Do(c, left, right)
+	}
+	b.ReportMetric(2*float64(m*n*k)*float64(b.N)/float64(b.Elapsed()), "GFLOP/s")
 }
