@@ -109,11 +109,14 @@ func (g Greedy) Cut(v *View) (Cut, error) {
 	return Cut{Net: RemoveUnits(v.Net, LowestUnits(v.Net, scores, v.Count)...), Training: v.Retraining}, nil
 }
 
-// ascending returns the indices of scores from the lowest score up, the first on ties.
-func ascending(scores []float64) []int {
-	order := make([]int, len(scores))
-	for i := range order {
-		order[i] = i
+// ascending returns the indices of the candidates' scores from the lowest score up, the first on ties.
+// If candidates is nil, all are.
+func ascending(scores []float64, candidates []bool) []int {
+	order := make([]int, 0, len(scores))
+	for i := range scores {
+		if candidates == nil || candidates[i] {
+			order = append(order, i)
+		}
 	}
 	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(scores[a], scores[b]), a-b) })
 	return order
@@ -123,7 +126,7 @@ func ascending(scores []float64) []int {
 func LowestUnits(n *mlp.Net, scores []float64, count int) []Unit {
 	units, left := Units(n), slices.Clone(n.Sizes)
 	var lowest []Unit
-	for _, i := range ascending(scores) {
+	for _, i := range ascending(scores, nil) {
 		if u := units[i]; len(lowest) < count && left[u.Layer] > 1 {
 			left[u.Layer]--
 			lowest = append(lowest, u)
@@ -137,8 +140,8 @@ func LowestUnits(n *mlp.Net, scores []float64, count int) []Unit {
 func LowestWeights(n *mlp.Net, scores []float64, count int) []int {
 	links := countLinks(n)
 	var lowest []int
-	for _, place := range ascending(scores) {
-		if len(lowest) < count && live(n, place) && links.spare(place) {
+	for _, place := range ascending(scores, n.Live) {
+		if len(lowest) < count && links.spare(place) {
 			links.remove(place)
 			lowest = append(lowest, place)
 		}
