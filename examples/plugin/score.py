@@ -5,6 +5,7 @@ import math
 import statistics
 import sys
 from collections.abc import Callable
+from itertools import pairwise
 
 ACTIVATIONS: dict[str, Callable[[float], float]] = {
     "tanh": math.tanh,
@@ -18,7 +19,7 @@ for line in sys.stdin:
     if "data" in request:  # sent only when the rows change
         inputs = request["data"]["train"]["x"][:200]
     rows, layers, scores = inputs, request["layers"], []
-    for layer, following in zip(layers, layers[1:]):
+    for layer, following in pairwise(layers):
         g = ACTIVATIONS[layer["activation"]]
         rows = [[g(sum(w * x for w, x in zip(unit, row + [1]))) for unit in layer["weights"]] for row in rows]
         for j, outputs in enumerate(zip(*rows)):

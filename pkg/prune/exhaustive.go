@@ -16,44 +16,59 @@ func init() {
 // Exhaustive measures the training loss of every subset of the base net's neurons, without
 // retraining. Each step retrains the best subset of its size, so no step descends from another.
 type Exhaustive struct {
-	best []uint // by size; bit j keeps neuron j
+	From int `json:"from" min:"0" max:"20" doc:"brute-force first takes a larger net down to this many neurons; 0 searches the base net"`
+
+	base   *mlp.Net
+	epochs int
+	best   []uint // by size; bit j keeps neuron j
 }
 
 const maxExhaustive = 20
 
 // Check implements Checker.
-func (Exhaustive) Check(s Shape) error {
+func (m Exhaustive) Check(s Shape) error {
 	neurons := (&mlp.Net{Sizes: s.Sizes}).Neurons()
+	if m.From > 0 {
+		neurons = min(neurons, m.From)
+	}
 	if neurons <= maxExhaustive {
 		return nil
 	}
-	return fmt.Errorf("on %d neurons tries 2^%d subsets and needs %.3g GB, and its limit is %d neurons; use brute-force",
+	return fmt.Errorf("on %d neurons tries 2^%d subsets and needs %.3g GB, and its limit is %d neurons; use brute-force, or set from: 12",
 		neurons, neurons, math.Ldexp(8e-9, neurons), maxExhaustive)
 }
 
 // Cut implements Method.
 func (m *Exhaustive) Cut(v *View) (Cut, error) {
-	base := v.Job.Net
-	if m.best == nil {
-		m.best = make([]uint, base.Neurons()+1)
-		losses := subsetLosses(v)
-		for subset, loss := range losses {
-			if best := &m.best[bits.OnesCount(uint(subset))]; loss < losses[*best] {
-				*best = uint(subset)
-			}
-		}
+	if above := v.Net.Neurons() - m.From; m.From > 0 && above > 0 {
+		limited := *v
+		limited.Count = min(v.Count, above)
+		return Greedy{Neurons, BruteForce{}}.Cut(&limited)
+	}
+	if m.base == nil {
+		m.search(v)
 	}
 	subset := m.best[v.Net.Neurons()-v.Count]
 	if subset == 0 {
 		return Cut{}, v.ctx.Err()
 	}
 	var removed []Unit
-	for j, u := range Units(base) {
+	for j, u := range Units(m.base) {
 		if subset&(1<<j) == 0 {
 			removed = append(removed, u)
 		}
 	}
-	return Cut{Net: RemoveUnits(base, removed...), Training: v.Retraining, Epochs: v.Job.Epochs, Restart: true}, nil
+	return Cut{Net: RemoveUnits(m.base, removed...), Training: v.Retraining, Epochs: m.epochs, Restart: true}, nil
+}
+
+func (m *Exhaustive) search(v *View) {
+	m.base, m.epochs, m.best = v.Net, v.Epochs, make([]uint, v.Net.Neurons()+1)
+	losses := subsetLosses(v)
+	for subset, loss := range losses {
+		if best := &m.best[bits.OnesCount(uint(subset))]; loss < losses[*best] {
+			*best = uint(subset)
+		}
+	}
 }
 
 // subsetLosses returns the training loss of each subset of neurons. It is infinite for those that empty a layer.

@@ -62,6 +62,7 @@ type Cut struct {
 type View struct {
 	*Job              // the rows and settings; Job.Net is the base
 	Net    *mlp.Net   // the net to cut
+	Epochs int        // all that went into Net
 	Count  int        // how many neurons or weights the schedule asks to remove
 	Step   int        // the step being made, from 1
 	Rand   *rand.Rand // the same stream for every method at this step
@@ -73,7 +74,7 @@ type View struct {
 
 // NewView returns a view of the job's own net, for scoring it outside Run.
 func NewView(ctx context.Context, j *Job) *View {
-	return &View{Job: j, Net: j.Net, Count: 1, Step: 1, Rand: j.stream(1), ctx: ctx}
+	return &View{Job: j, Net: j.Net, Epochs: j.Epochs, Count: 1, Step: 1, Rand: j.stream(1), ctx: ctx}
 }
 
 // Context returns the context of the run. A slow method should stop when it ends.

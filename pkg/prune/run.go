@@ -109,7 +109,7 @@ func Follow(ctx context.Context, m Method, grain Grain, j Job) (Choice, error) {
 	choice, anchor := step.choice(), errs.Loss
 	for removable(step.Net, grain) > 0 && !j.Select.reached(step.Net) {
 		v := &View{
-			Job: &j, Net: step.Net, Count: j.count(step.Net, grain), Step: step.Index + 1,
+			Job: &j, Net: step.Net, Epochs: step.Epochs, Count: j.count(step.Net, grain), Step: step.Index + 1,
 			Rand: j.stream(step.Index + 1), Loss: step.After.Loss, Anchor: anchor, ctx: ctx,
 		}
 		cut, err := v.cut(m, grain)

@@ -105,6 +105,20 @@ func TestExhaustiveFindsTheBestSubsetOfEachSize(t *testing.T) {
 	}
 }
 
+func TestExhaustiveCanStartFromASmallerNet(t *testing.T) {
+	j := trainedJob(t, []int{4, 24, 3}, mlp.Tanh, mlp.Softmax, 60)
+	j.Schedule.Share = 0.5
+	steps, _ := path(t, "exhaustive", Exhaustive{From: 8}, j)
+	if got, want := neuronsOf(steps), []int{24, 12, 8, 4, 2, 1}; !slices.Equal(got, want) {
+		t.Fatalf("got %v, want %v", got, want)
+	}
+	j.Net = steps[2].Net
+	rest, _ := path(t, "exhaustive", nil, j)
+	if !slices.Equal(rest[3].Cut.W, steps[5].Cut.W) {
+		t.Error("the last net is not a subset of that with 8 neurons")
+	}
+}
+
 // workedNet has the hidden rows (3,0|0), (0,4|0) and (0,0|0), and the outgoing weights 4, −3 and 0.5.
 func workedNet() *mlp.Net {
 	return &mlp.Net{Sizes: []int{2, 3, 1}, Acts: []mlp.Activation{mlp.Linear, mlp.Linear}, W: []float32{3, 0, 0, 0, 4, 0, 0, 0, 0, 4, -3, 0.5, 9}}
