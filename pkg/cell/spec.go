@@ -129,7 +129,7 @@ func (r *Recipe) Memory() int64 {
 	sizes, rows := r.Network.Sizes, r.Data.Rows
 	training := train.Memory(r.Training, sizes, rows)
 	if r.Method != nil {
-		training = max(training, train.Memory(r.Method.Retraining, sizes, rows))
+		training = max(training, train.Memory(r.Method.Retraining, sizes, rows)) + prune.Memory(r.Method.Use, r.Method.Options, sizes)
 	}
 	return training + r.dataBytes()
 }
