@@ -39,10 +39,7 @@ func (t *Table) divide(s Split, replicate int, seed uint64) (division, error) {
 	if replicate < 0 {
 		return division{}, errors.New("replicates count from 0")
 	}
-	rest := make([]int32, t.Rows)
-	for i := range rest {
-		rest[i] = int32(i)
-	}
+	rest := allRows(t.Rows)
 	if t.Whole {
 		return division{train: rest, test: rest}, nil
 	}

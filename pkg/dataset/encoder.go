@@ -32,6 +32,7 @@ type Column struct {
 	// Spelling is how the training file wrote the column: "point" or "comma" for the decimal mark, "dmy" or "mdy"
 	// for dates. It settles cells such as 1,234 in a later file that gives no sign of its own.
 	Spelling string `json:"spelling,omitempty"`
+	Unit     string `json:"unit,omitempty"` // what stood beside the numbers, such as kg; 5% counts as 0.05
 }
 
 // Inputs is the number of inputs that the column makes.

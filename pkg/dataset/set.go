@@ -2,7 +2,7 @@
 //
 // [Read], [ReadUCI] and [Generator.Table] give a [Table] of typed, unscaled rows.
 // [Table.Prepare] splits it and fits an [Encoder] to the training rows alone.
-// [Encoder.Open] later brings new files into the same form.
+// [Encoder.Stream] later brings new files into the same form.
 package dataset
 
 // Unseen is the class of a test row whose label no training or validation row has.

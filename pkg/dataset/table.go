@@ -29,6 +29,7 @@ type Table struct {
 	features []int   // the used columns
 	twin     []int32 // the first row with the same inputs; nil if no inputs repeat
 	facts    Facts
+	origins  []origin // of each column; nil unless the table was read from a file
 }
 
 // layout is all of a table but its rows.

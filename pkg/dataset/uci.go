@@ -54,7 +54,7 @@ func ReadUCI(ctx context.Context, name string, o Options, s Sources) (*Table, er
 		}
 	}
 	if len(o.Label) == 0 {
-		o.Label, o.Task = set.options.Label, cmp.Or(o.Task, set.options.Task)
+		o.Label, o.Task = set.options.Label, cmp.Or(o.Task, set.options.Task, Classification)
 	}
 	for _, column := range set.options.Drop {
 		if !slices.Contains(o.Keep, column) && !slices.Contains(o.Label, column) {

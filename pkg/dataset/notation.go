@@ -1,0 +1,283 @@
+package dataset
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/poda-mlp/poda/pkg/dataset/internal/tabular"
+	"github.com/poda-mlp/poda/pkg/dataset/internal/value"
+)
+
+// The spellings of Options.Decimal, Options.Dates and Column.Spelling.
+const (
+	pointMark  = "point"
+	commaMark  = "comma"
+	dayFirst   = "dmy"
+	monthFirst = "mdy"
+)
+
+var marks = map[string]byte{pointMark: '.', commaMark: ','}
+
+// A notation is how one column writes its numbers or dates. What its cells leave open is never guessed:
+// it follows the rest of the file or the training file, or else the cell is refused.
+type notation struct {
+	mark            byte   // the decimal mark, once it is settled
+	dots, commas    byte   // the mark to assume if only cells like 1.234, or like 1,234, could show it; 0 for none
+	order, oldOrder string // of day and month: once it is settled, and in the training file
+	unit            string // that the numbers carry
+	assumed         string // a cell that was taken to have a thousands mark, on outside evidence
+	spelling        string // for Column.Spelling
+}
+
+// studySample sets each column's mode and notation from the first rows.
+func (l *loader) studySample(o Options) {
+	f := l.file
+	l.modes, l.notations = make([]byte, len(f.Columns)), make([]notation, len(f.Columns))
+	samples := make([]columnSample, len(f.Columns))
+	shown := make(map[byte]bool)
+	for j := range samples {
+		samples[j] = l.sampleColumn(j)
+		shown[samples[j].mark] = true
+	}
+	base := notation{mark: marks[strings.ToLower(o.Decimal)], order: strings.ToLower(o.Dates)}
+	switch {
+	case shown['.'] && shown[',']:
+	case shown[',']:
+		base.dots, base.commas = ',', ','
+	case shown['.'] || f.Separator == ',':
+		base.dots, base.commas = '.', '.'
+	case f.Separator != ';':
+		base.dots = '.'
+	}
+	if f.Separator == 0 { // workbooks and declared formats store their numbers with a point
+		base.dots = '.'
+	}
+	for j, s := range samples {
+		n := base
+		switch {
+		case s.plain[0] && s.plain[1]: // whole numbers so far
+			if f.Separator == ',' && !shown[','] || f.Columns[j].Type == tabular.Numeric {
+				n.mark = cmp.Or(n.mark, '.')
+			}
+		case s.plain[0] && cmp.Or(n.mark, s.mark, n.dots) == '.':
+			n.mark = '.'
+		case s.plain[1] && cmp.Or(n.mark, s.mark, n.commas) == ',':
+			n.mark = ','
+		default:
+			l.modes[j] = allText
+		}
+		if f.Columns[j].Type == tabular.Nominal {
+			l.modes[j] = allText
+		}
+		l.modes[j], l.notations[j] = cmp.Or(l.modes[j], n.mark, wholeNumbers), n
+	}
+}
+
+// A columnSample is what a column's first cells show.
+type columnSample struct {
+	plain [2]bool // all are plain numbers with a decimal point, or with a decimal comma
+	mark  byte    // one that they prove
+}
+
+func (l *loader) sampleColumn(j int) columnSample {
+	s := columnSample{plain: [2]bool{true, true}}
+	for _, row := range l.file.Sample {
+		cell := row.Cells[j]
+		if l.isBlank(j, []byte(cell)) {
+			continue
+		}
+		_, point := value.Plain(cell, '.')
+		_, comma := value.Plain(cell, ',')
+		s.plain = [2]bool{s.plain[0] && point, s.plain[1] && comma}
+		if point && comma || s.mark != 0 && (point || comma) {
+			continue
+		}
+		n, ok := value.ScanNumber(value.Clean(cell))
+		if !ok {
+			return columnSample{}
+		}
+		s.mark = cmp.Or(s.mark, provenMark(n))
+	}
+	return s
+}
+
+// provenMark is the only decimal mark under which n is a number, or 0.
+func provenMark(n value.Number) byte {
+	switch {
+	case n.Point != "" && n.Comma == "":
+		return '.'
+	case n.Point == "" && n.Comma != "":
+		return ','
+	}
+	return 0
+}
+
+// follow lets the training file settle what this one leaves open.
+func (n *notation) follow(c *Column) {
+	n.unit = c.Unit
+	if mark := marks[c.Spelling]; mark != 0 {
+		n.dots, n.commas = cmp.Or(n.dots, mark), cmp.Or(n.commas, mark)
+	} else {
+		n.oldOrder = c.Spelling
+	}
+}
+
+// settleMark decides the decimal mark if any of the numbers needs one.
+func (n *notation) settleMark(list []word, numbers []value.Number) *badWord {
+	if n.mark != 0 {
+		return nil
+	}
+	var votes [256]int
+	open := -1
+	for i, number := range numbers {
+		votes[provenMark(number)] += list[i].count
+		if provenMark(number) == 0 && number.Point != number.Comma && (open < 0 || strings.Contains(list[i].text, ",")) {
+			open = i
+		}
+	}
+	switch {
+	case votes[','] > votes['.']:
+		n.mark = ','
+	case votes['.'] > 0:
+		n.mark = '.'
+	case open >= 0:
+		if n.mark = n.dots; strings.Contains(list[open].text, ",") {
+			n.mark = n.commas
+		}
+		if n.mark == 0 {
+			return &badWord{list[open], fmt.Sprintf("may be %s or %s; set the decimal option to point or comma", numbers[open].Point, numbers[open].Comma)}
+		}
+		if !strings.Contains(list[open].text, string(n.mark)) {
+			n.assumed = list[open].text
+		}
+	}
+	return nil
+}
+
+// decimals gives each word as plain decimal text, or "" if it is not a number.
+func (n *notation) decimals(list []word) ([]value.Number, []string, *badWord) {
+	numbers, texts := make([]value.Number, len(list)), make([]string, len(list))
+	for i, w := range list {
+		numbers[i], _ = value.ScanNumber(w.text)
+	}
+	if bad := n.settleMark(list, numbers); bad != nil {
+		return nil, nil, bad
+	}
+	for i, number := range numbers {
+		if texts[i] = number.Under(n.mark); texts[i] == "" && provenMark(number) != 0 {
+			return nil, nil, &badWord{list[i], fmt.Sprintf("is not a number with %q as its decimal mark, which the column has otherwise; "+
+				"mend the cell, or set the decimal option to point or comma", n.mark)}
+		}
+		if n.mark == '.' && strings.Contains(list[i].text, ",") {
+			n.spelling = pointMark
+		}
+	}
+	if n.mark == ',' {
+		n.spelling = commaMark
+	}
+	return numbers, texts, nil
+}
+
+// numbers gives the value of each word. With bare, a number may lack the percent sign of its column.
+func (n *notation) numbers(w *words, bare bool) ([]float32, *badWord) {
+	numbers, texts, bad := n.decimals(w.list)
+	if bad != nil {
+		return nil, bad
+	}
+	values := make([]float32, len(texts))
+	for i, text := range texts {
+		v, ok := value.Plain(text, '.')
+		unit := numbers[i].Unit
+		switch {
+		case !ok || numbers[i].Worded() && n.unit == "":
+			return nil, notValue(w.list[i], "a number")
+		case math.Abs(v) > maxMagnitude:
+			return nil, &badWord{w.list[i], fmt.Sprintf("is past the limit of %g", maxMagnitude)}
+		case unit == "%" && (w.parsed > 0 && !bare || n.unit != "%" && !bare), unit == "" && n.unit == "%" && v != 0 && !bare:
+			return nil, &badWord{w.list[i], "stands among numbers with and without a percent sign; write them all one way"}
+		case unit != "" && n.unit != "" && unit != n.unit:
+			return nil, &badWord{w.list[i], fmt.Sprintf("is not in %s, as the column is otherwise", n.unit)}
+		}
+		values[i] = float32(v)
+	}
+	return values, nil
+}
+
+func notValue(w word, kind string) *badWord {
+	if value.NotFinite(w.text) {
+		return &badWord{w, fmt.Sprintf("is not a finite number; if it stands for a missing value, set the missing option to %s", w.text)}
+	}
+	return &badWord{w, fmt.Sprintf("is not %s; mend the cell, or add it to the missing option if it stands for no value", kind)}
+}
+
+// dates gives each word as days since 1970.
+func (n *notation) dates(w *words) ([]float32, *badWord) {
+	dates := make([]value.Date, len(w.list))
+	open := -1
+	for i, word := range w.list {
+		d := value.ScanDate(word.text)
+		switch dates[i] = d; {
+		case !d.Valid():
+			return nil, notValue(word, "a date")
+		case math.IsNaN(d.MonthFirst):
+			n.order, n.spelling = cmp.Or(n.order, dayFirst), cmp.Or(n.order, dayFirst)
+		case math.IsNaN(d.DayFirst):
+			n.order, n.spelling = cmp.Or(n.order, monthFirst), cmp.Or(n.order, monthFirst)
+		case d.DayFirst != d.MonthFirst && open < 0:
+			open = i
+		}
+	}
+	if open >= 0 {
+		if n.order = cmp.Or(n.order, n.oldOrder); n.order == "" {
+			return nil, &badWord{w.list[open], "may have its day or its month first; set the dates option to dmy or mdy"}
+		}
+		n.spelling = n.order
+	}
+	values := make([]float32, len(dates))
+	for i, d := range dates {
+		if values[i] = float32(d.DayFirst); n.order == monthFirst {
+			values[i] = float32(d.MonthFirst)
+		}
+		if isMissing(values[i]) {
+			return nil, &badWord{w.list[i], fmt.Sprintf("is not a date in the order %s, which the column has otherwise", n.order)}
+		}
+	}
+	return values, nil
+}
+
+// convert reads the texts of column j as numbers or dates. With bare, see notation.numbers.
+func (l *loader) convert(g *grid, j int, w *words, kind Kind, bare bool) error {
+	n := &l.notations[j]
+	var values []float32
+	var bad *badWord
+	if kind == Number {
+		values, bad = n.numbers(w, bare)
+	} else if values, bad = n.dates(w); bad == nil {
+		bad = firstParsed(g, j)
+	}
+	if bad != nil {
+		return l.refuse(g, j, bad)
+	}
+	l.noteAssumption(j)
+	g.fill(j, w, values)
+	return nil
+}
+
+func (l *loader) noteAssumption(j int) {
+	if n := &l.notations[j]; n.assumed != "" {
+		l.notef("took %s in column %s to have a thousands mark; if it has not, set the decimal option", tabular.Quote(n.assumed), l.title(j))
+		n.assumed = ""
+	}
+}
+
+// firstParsed finds a plain number in a column of dates.
+func firstParsed(g *grid, j int) *badWord {
+	for row, v := range g.column(j) {
+		if v != unread && !isMissing(v) {
+			return notValue(word{text: value.Format(v), row: row}, "a date")
+		}
+	}
+	return nil
+}
