@@ -3,94 +3,116 @@ package train
 import (
 	"math"
 
+	"github.com/poda-mlp/poda/pkg/internal/kernel"
 	"github.com/poda-mlp/poda/pkg/mlp"
 )
 
-// backprop is online back-propagation: one update per row, in the rows' order.
-type backprop struct {
-	problem            *Problem
-	rate, momentum     float32
-	classWeights       []float32
-	space              mlp.Workspace
-	deltas             [][]float32 // dE/d(net input), per layer
-	gradient, velocity []float32
-	sum                []float64 // of the epoch's gradients
+// Online back-propagation makes one update per row, in the rows' order. A net
+// with one hidden layer and no penalty but decay goes through the fused kernel,
+// alone or in a Pool. Any other goes layer by layer.
+
+func newBackprop(p *Problem, c Config) trainer {
+	if !fusable(c, p.Net.Sizes) {
+		return newLayered(p, c)
+	}
+	alone := &fusedAlone{fused: newFused(p, c)}
+	alone.kernel.Load(alone.rule, []*kernel.OnlineNet{&alone.net})
+	return alone
 }
 
-func newBackprop(p *Problem, c Config) *backprop {
-	count := len(p.Net.W)
-	b := &backprop{
-		problem: p, rate: float32(c.LearningRate), momentum: float32(c.Momentum), classWeights: classWeights(c, p.Train),
-		gradient: make([]float32, count), velocity: make([]float32, count), sum: make([]float64, count),
-	}
-	for _, size := range p.Net.Sizes[1:] {
-		b.deltas = append(b.deltas, make([]float32, size))
-	}
-	return b
+func fusable(c Config, sizes []int) bool {
+	return c.Algorithm == Backprop && len(sizes) == 3 && (!c.Penalty.Active() || c.Penalty.Kind == Decay)
 }
 
-func (b *backprop) epoch() progress {
-	p, loss := b.problem, 0.0
-	clear(b.sum)
-	for row := range p.Train.Rows {
-		loss += b.rowGradient(row)
-		for i, g := range b.gradient {
-			if p.Net.Live != nil && !p.Net.Live[i] {
-				continue
-			}
-			b.velocity[i] = b.momentum*b.velocity[i] - b.rate*g
-			p.Net.W[i] += b.velocity[i]
-			b.sum[i] += float64(g)
-			if p.Karnin != nil {
-				p.Karnin[i] -= float64(g * b.velocity[i])
-			}
+var onlineActivations = map[mlp.Activation]kernel.OnlineActivation{
+	mlp.Softmax: kernel.OnlineSoftmax, mlp.Linear: kernel.OnlineLinear, mlp.ReLU: kernel.OnlineReLU,
+	mlp.Tanh: kernel.OnlineTanh, mlp.Logistic: kernel.OnlineLogistic,
+}
+
+// fused is a problem as the fused kernel sees it.
+type fused struct {
+	rule  kernel.OnlineRule
+	net   kernel.OnlineNet
+	decay *penalty
+	travel
+}
+
+func newFused(p *Problem, c Config) *fused {
+	n, s := p.Net, p.Train
+	f := &fused{
+		rule: kernel.OnlineRule{
+			Inputs: s.In, Outputs: s.Out, Rows: s.Rows,
+			Hidden: onlineActivations[n.Acts[0]], Output: onlineActivations[n.Acts[1]],
+			Rate: float32(c.LearningRate), Momentum: float32(c.Momentum),
+		},
+		net: kernel.OnlineNet{Units: n.Sizes[1], W: n.W, X: s.X, Y: s.Y, Live: n.Live, Karnin: p.Karnin, RowWeights: rowWeights(p, c)},
+	}
+	if c.Penalty.Active() {
+		f.rule.Decay = float32(c.LearningRate * c.Penalty.Strength / float64(s.Rows))
+		if c.Penalty.Biases {
+			f.rule.BiasDecay = f.rule.Decay
 		}
 	}
+	f.rule.Weighted = f.net.RowWeights != nil
+	if f.rule.Full = c.Momentum > 0 || c.Penalty.Active() || f.rule.Weighted || n.Live != nil || p.Karnin != nil; f.rule.Full {
+		f.net.Velocity = make([]float32, len(n.W))
+	}
+	f.decay, f.travel = newPenalty(c.Penalty, n), newTravel(n.W, c)
+	return f
+}
+
+// progress reports on the epoch that the kernel has just run.
+func (f *fused) progress() progress {
+	return progress{loss: f.net.Loss + f.decay.value(), gradientNorm: f.gradientNorm(f.net.W, f.net.Velocity)}
+}
+
+type fusedAlone struct {
+	*fused
+	kernel kernel.Online
+}
+
+func (f *fusedAlone) epoch() progress {
+	f.kernel.Epoch()
+	return f.progress()
+}
+
+// rowWeights returns how much each training row counts, or nil if all count 1.
+func rowWeights(p *Problem, c Config) []float32 {
+	byClass := classWeights(c, p.Train)
+	if byClass == nil {
+		return nil
+	}
+	weights := make([]float32, p.Train.Rows)
+	for row := range weights {
+		weights[row] = byClass[p.Train.Class[row]]
+	}
+	return weights
+}
+
+// travel finds the gradient summed over an epoch from how far the weights went.
+// Each update moves (1−momentum)·w + momentum·velocity by exactly −rate·gradient.
+type travel struct {
+	rate, momentum float64
+	start          []float64 // of that quantity
+}
+
+func newTravel(w []float32, c Config) travel {
+	t := travel{c.LearningRate, c.Momentum, make([]float64, len(w))}
+	t.gradientNorm(w, nil)
+	return t
+}
+
+// gradientNorm returns the norm of the gradients' sum since its last call.
+// A nil velocity is zero.
+func (t *travel) gradientNorm(w, velocity []float32) float64 {
 	squares := 0.0
-	for _, g := range b.sum {
-		squares += g * g
-	}
-	return progress{loss: loss, gradientNorm: math.Sqrt(squares)}
-}
-
-// rowGradient fills b.gradient for one row and returns that row's loss.
-func (b *backprop) rowGradient(row int) float64 {
-	n, s, last := b.problem.Net, b.problem.Train, b.problem.Net.Layers()-1
-	x := s.X[row*s.In:][:s.In]
-	_, values := b.space.Trace(n, x, 1)
-	weight, loss := float32(1), 0.0
-	if b.classWeights != nil {
-		weight = b.classWeights[s.Class[row]]
-	}
-	for k, y := range values[last] {
-		t := s.Y[row*s.Out+k]
-		b.deltas[last][k] = weight * (y - t)
-		if n.Acts[last] == mlp.Softmax {
-			loss -= float64(t) * math.Log(max(float64(y), 1e-38))
-		} else {
-			loss += float64((y-t)*(y-t)) / 2
-			b.deltas[last][k] *= n.Acts[last].Slope(y)
+	for i, start := range t.start {
+		now := (1 - t.momentum) * float64(w[i])
+		if velocity != nil {
+			now += t.momentum * float64(velocity[i])
 		}
+		squares += (now - start) * (now - start)
+		t.start[i] = now
 	}
-	for i := last; i >= 0; i-- {
-		l, inputs := n.Layer(i), x
-		if i > 0 {
-			inputs = values[i-1]
-			for k, z := range inputs {
-				sum := float32(0)
-				for j, delta := range b.deltas[i] {
-					sum += delta * l.Row(j)[k]
-				}
-				b.deltas[i-1][k] = sum * n.Acts[i-1].Slope(z)
-			}
-		}
-		for j, delta := range b.deltas[i] {
-			g := b.gradient[l.Offset+j*(l.In+1):]
-			for k, v := range inputs {
-				g[k] = delta * v
-			}
-			g[l.In] = delta
-		}
-	}
-	return float64(weight) * loss
+	return math.Sqrt(squares) / t.rate
 }

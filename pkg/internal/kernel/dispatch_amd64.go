@@ -413,6 +413,74 @@ func product64(p *Product, c, a, b []float64, sign *float64) {
 }
 
 //go:noescape
+func rowForwardAVX512(sums, w, x []float32)
+
+//go:noescape
+func rowForwardAVX2(sums, w, x []float32)
+
+func rowForward(sums, w, x []float32) {
+	switch path {
+	case avx512:
+		rowForwardAVX512(sums, w, x)
+	case avx2:
+		rowForwardAVX2(sums, w, x)
+	default:
+		rowForwardGo(sums, w, x)
+	}
+}
+
+//go:noescape
+func rowBackAVX512(below, w, deltas []float32)
+
+//go:noescape
+func rowBackAVX2(below, w, deltas []float32)
+
+func rowBack(below, w, deltas []float32) {
+	switch path {
+	case avx512:
+		rowBackAVX512(below, w, deltas)
+	case avx2:
+		rowBackAVX2(below, w, deltas)
+	default:
+		rowBackGo(below, w, deltas)
+	}
+}
+
+//go:noescape
+func rowOuterAVX512(gradient, deltas, x []float32)
+
+//go:noescape
+func rowOuterAVX2(gradient, deltas, x []float32)
+
+func rowOuter(gradient, deltas, x []float32) {
+	switch path {
+	case avx512:
+		rowOuterAVX512(gradient, deltas, x)
+	case avx2:
+		rowOuterAVX2(gradient, deltas, x)
+	default:
+		rowOuterGo(gradient, deltas, x)
+	}
+}
+
+//go:noescape
+func rowStepAVX512(w, velocity, karnin, gradient, live []float32, rate, momentum float32)
+
+//go:noescape
+func rowStepAVX2(w, velocity, karnin, gradient, live []float32, rate, momentum float32)
+
+func rowStep(w, velocity, karnin, gradient, live []float32, rate, momentum float32) {
+	switch path {
+	case avx512:
+		rowStepAVX512(w, velocity, karnin, gradient, live, rate, momentum)
+	case avx2:
+		rowStepAVX2(w, velocity, karnin, gradient, live, rate, momentum)
+	default:
+		rowStepGo(w, velocity, karnin, gradient, live, rate, momentum)
+	}
+}
+
+//go:noescape
 func transposeAVX512(dst []float32, dstRow int, src []float32, srcRow, rows, cols int)
 
 //go:noescape

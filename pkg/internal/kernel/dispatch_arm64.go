@@ -293,6 +293,54 @@ func product64(p *Product, c, a, b []float64, sign *float64) {
 }
 
 //go:noescape
+func rowForwardNEON(sums, w, x []float32)
+
+func rowForward(sums, w, x []float32) {
+	switch path {
+	case neon:
+		rowForwardNEON(sums, w, x)
+	default:
+		rowForwardGo(sums, w, x)
+	}
+}
+
+//go:noescape
+func rowBackNEON(below, w, deltas []float32)
+
+func rowBack(below, w, deltas []float32) {
+	switch path {
+	case neon:
+		rowBackNEON(below, w, deltas)
+	default:
+		rowBackGo(below, w, deltas)
+	}
+}
+
+//go:noescape
+func rowOuterNEON(gradient, deltas, x []float32)
+
+func rowOuter(gradient, deltas, x []float32) {
+	switch path {
+	case neon:
+		rowOuterNEON(gradient, deltas, x)
+	default:
+		rowOuterGo(gradient, deltas, x)
+	}
+}
+
+//go:noescape
+func rowStepNEON(w, velocity, karnin, gradient, live []float32, rate, momentum float32)
+
+func rowStep(w, velocity, karnin, gradient, live []float32, rate, momentum float32) {
+	switch path {
+	case neon:
+		rowStepNEON(w, velocity, karnin, gradient, live, rate, momentum)
+	default:
+		rowStepGo(w, velocity, karnin, gradient, live, rate, momentum)
+	}
+}
+
+//go:noescape
 func transposeNEON(dst []float32, dstRow int, src []float32, srcRow, rows, cols int)
 
 func transpose(dst []float32, dstRow int, src []float32, srcRow, rows, cols int) {

@@ -100,6 +100,22 @@ func product64(p *Product, c, a, b []float64, sign *float64) {
 	product64Go(p, c, a, b, sign)
 }
 
+func rowForward(sums, w, x []float32) {
+	rowForwardGo(sums, w, x)
+}
+
+func rowBack(below, w, deltas []float32) {
+	rowBackGo(below, w, deltas)
+}
+
+func rowOuter(gradient, deltas, x []float32) {
+	rowOuterGo(gradient, deltas, x)
+}
+
+func rowStep(w, velocity, karnin, gradient, live []float32, rate, momentum float32) {
+	rowStepGo(w, velocity, karnin, gradient, live, rate, momentum)
+}
+
 func transpose(dst []float32, dstRow int, src []float32, srcRow, rows, cols int) {
 	transposeGo(dst, dstRow, src, srcRow, rows, cols)
 }

@@ -47,8 +47,8 @@ type Online struct {
 }
 
 const (
-	// sumRows is how many rows are summed in float32 before the sum moves to float64.
-	sumRows = 1024
+	// SumRows is how many rows are summed in float32 before the sum moves to float64.
+	SumRows = 1024
 	// callFloats bounds the weights visited in one call, which Go cannot preempt, to about 0.5 ms.
 	callFloats = 4 << 20
 )
@@ -73,7 +73,7 @@ func (o *Online) Epoch() {
 	o.run(1)
 	o.momentum, o.decay, o.biasDecay, o.gate = o.rule.Momentum, o.rule.Decay, o.rule.BiasDecay, 1
 	for end := 0; end < rows; {
-		end = min(rows, end+sumRows)
+		end = min(rows, end+SumRows)
 		for o.row < end {
 			o.run(min(end-o.row, max(1, callFloats/len(o.memory))))
 		}

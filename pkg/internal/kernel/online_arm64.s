@@ -121,36 +121,36 @@ l6:
 	MOVD 1*tile__size+tile_deltas(R1), R6
 	MOVD 2*tile__size+tile_deltas(R1), R7
 	MOVD 3*tile__size+tile_deltas(R1), R8
-	MOVD $0, R9
-	MOVD group_outputBytes(R0), R10
+	MOVD group_outputBytes(R0), R9
+	MOVD $0, R10
 l7:
-	ADD R9<<0, R5, R17
+	ADD R10<<0, R5, R17
 	VLD1R (R17), [V28.S4]
 	FMOVQ (R2), F29
 	VFMLA V29.S4, V28.S4, V24.S4
 	VFMLA V20.S4, V28.S4, V29.S4
 	FMOVQ F29, (R2)
-	ADD R9<<0, R6, R17
+	ADD R10<<0, R6, R17
 	VLD1R (R17), [V28.S4]
 	FMOVQ 16(R2), F29
 	VFMLA V29.S4, V28.S4, V25.S4
 	VFMLA V21.S4, V28.S4, V29.S4
 	FMOVQ F29, 16(R2)
-	ADD R9<<0, R7, R17
+	ADD R10<<0, R7, R17
 	VLD1R (R17), [V28.S4]
 	FMOVQ 32(R2), F29
 	VFMLA V29.S4, V28.S4, V26.S4
 	VFMLA V22.S4, V28.S4, V29.S4
 	FMOVQ F29, 32(R2)
-	ADD R9<<0, R8, R17
+	ADD R10<<0, R8, R17
 	VLD1R (R17), [V28.S4]
 	FMOVQ 48(R2), F29
 	VFMLA V29.S4, V28.S4, V27.S4
 	VFMLA V23.S4, V28.S4, V29.S4
 	FMOVQ F29, 48(R2)
 	ADD $64, R2, R2
-	ADD $4, R9, R9
-	CMP R10, R9
+	ADD $4, R10, R10
+	CMP R9, R10
 	BLT l7
 	MOVD group_hiddenKind(R0), R5
 	CMP $4, R5
@@ -572,30 +572,30 @@ l5:
 	MOVD 0*tile__size+tile_deltas(R1), R5
 	MOVD 1*tile__size+tile_deltas(R1), R6
 	MOVD 2*tile__size+tile_deltas(R1), R7
-	MOVD $0, R8
-	MOVD group_outputBytes(R0), R9
+	MOVD group_outputBytes(R0), R8
+	MOVD $0, R9
 l28:
-	ADD R8<<0, R5, R17
+	ADD R9<<0, R5, R17
 	VLD1R (R17), [V26.S4]
 	FMOVQ (R2), F27
 	VFMLA V27.S4, V26.S4, V23.S4
 	VFMLA V20.S4, V26.S4, V27.S4
 	FMOVQ F27, (R2)
-	ADD R8<<0, R6, R17
+	ADD R9<<0, R6, R17
 	VLD1R (R17), [V26.S4]
 	FMOVQ 16(R2), F27
 	VFMLA V27.S4, V26.S4, V24.S4
 	VFMLA V21.S4, V26.S4, V27.S4
 	FMOVQ F27, 16(R2)
-	ADD R8<<0, R7, R17
+	ADD R9<<0, R7, R17
 	VLD1R (R17), [V26.S4]
 	FMOVQ 32(R2), F27
 	VFMLA V27.S4, V26.S4, V25.S4
 	VFMLA V22.S4, V26.S4, V27.S4
 	FMOVQ F27, 32(R2)
 	ADD $48, R2, R2
-	ADD $4, R8, R8
-	CMP R9, R8
+	ADD $4, R9, R9
+	CMP R8, R9
 	BLT l28
 	MOVD group_hiddenKind(R0), R5
 	CMP $4, R5
@@ -894,24 +894,24 @@ l27:
 	VEOR V23.B16, V23.B16, V23.B16
 	MOVD 0*tile__size+tile_deltas(R1), R4
 	MOVD 1*tile__size+tile_deltas(R1), R5
-	MOVD $0, R6
-	MOVD group_outputBytes(R0), R7
+	MOVD group_outputBytes(R0), R6
+	MOVD $0, R7
 l45:
-	ADD R6<<0, R4, R17
+	ADD R7<<0, R4, R17
 	VLD1R (R17), [V24.S4]
 	FMOVQ (R2), F25
 	VFMLA V25.S4, V24.S4, V22.S4
 	VFMLA V20.S4, V24.S4, V25.S4
 	FMOVQ F25, (R2)
-	ADD R6<<0, R5, R17
+	ADD R7<<0, R5, R17
 	VLD1R (R17), [V24.S4]
 	FMOVQ 16(R2), F25
 	VFMLA V25.S4, V24.S4, V23.S4
 	VFMLA V21.S4, V24.S4, V25.S4
 	FMOVQ F25, 16(R2)
 	ADD $32, R2, R2
-	ADD $4, R6, R6
-	CMP R7, R6
+	ADD $4, R7, R7
+	CMP R6, R7
 	BLT l45
 	MOVD group_hiddenKind(R0), R4
 	CMP $4, R4
@@ -1126,18 +1126,18 @@ l44:
 	FMOVQ (R3), F20
 	VEOR V21.B16, V21.B16, V21.B16
 	MOVD 0*tile__size+tile_deltas(R1), R4
-	MOVD $0, R5
-	MOVD group_outputBytes(R0), R6
+	MOVD group_outputBytes(R0), R5
+	MOVD $0, R6
 l60:
-	ADD R5<<0, R4, R17
+	ADD R6<<0, R4, R17
 	VLD1R (R17), [V22.S4]
 	FMOVQ (R2), F23
 	VFMLA V23.S4, V22.S4, V21.S4
 	VFMLA V20.S4, V22.S4, V23.S4
 	FMOVQ F23, (R2)
 	ADD $16, R2, R2
-	ADD $4, R5, R5
-	CMP R6, R5
+	ADD $4, R6, R6
+	CMP R5, R6
 	BLT l60
 	MOVD group_hiddenKind(R0), R4
 	CMP $4, R4
@@ -1272,11 +1272,11 @@ l25:
 	MOVD group_totals(R0), R1
 	MOVD group_biases(R0), R2
 	MOVD group_outputKind(R0), R3
-	MOVD $0, R4
-	MOVD group_laneBytes(R0), R5
+	MOVD group_laneBytes(R0), R4
+	MOVD $0, R5
 l75:
 	MOVD group_deltas(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F20
 	FMOVQ (R2), F21
 	WORD $0x4e35d694 // FADD V21, V20, V20
@@ -1313,7 +1313,7 @@ l75:
 	VFMLA V24.S4, V21.S4, V23.S4
 	WORD $0x6e37fed6 // FDIV V23, V22, V22
 	MOVD group_targets(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F21
 	WORD $0x4eb6d6b5 // FSUB V22, V21, V21
 	ADD $group_rate, R0, R17
@@ -1322,13 +1322,13 @@ l75:
 	WORD $0x6e36def7 // FMUL V22, V23, V23
 	WORD $0x6e37deb6 // FMUL V23, V21, V22
 	MOVD group_deltas(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ F22, (R17)
 	MOVD group_losses(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F22
 	VFMLA V21.S4, V21.S4, V22.S4
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ F22, (R17)
 	B l76
 l77:
@@ -1354,7 +1354,7 @@ l77:
 	VFMLA V21.S4, V22.S4, V23.S4
 	WORD $0x6e37ff39 // FDIV V23, V25, V25
 	MOVD group_targets(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F21
 	WORD $0x4eb9d6b5 // FSUB V25, V21, V21
 	ADD $group_rate, R0, R17
@@ -1364,13 +1364,13 @@ l77:
 	WORD $0x6e37ded6 // FMUL V23, V22, V22
 	WORD $0x6e36deb7 // FMUL V22, V21, V23
 	MOVD group_deltas(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ F23, (R17)
 	MOVD group_losses(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F22
 	VFMLA V21.S4, V21.S4, V22.S4
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ F22, (R17)
 	B l78
 l79:
@@ -1379,7 +1379,7 @@ l79:
 	VEOR V21.B16, V21.B16, V21.B16
 	WORD $0x4e34f6b5 // FMAX V20, V21, V21
 	MOVD group_targets(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F22
 	WORD $0x4eb5d6d6 // FSUB V21, V22, V22
 	ADD $group_rate, R0, R17
@@ -1389,38 +1389,38 @@ l79:
 	VBSL V24.B16, V23.B16, V21.B16
 	WORD $0x6e35ded7 // FMUL V21, V22, V23
 	MOVD group_deltas(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ F23, (R17)
 	MOVD group_losses(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F21
 	VFMLA V22.S4, V22.S4, V21.S4
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ F21, (R17)
 	B l80
 l81:
 	CMP $1, R3
 	BNE l83
 	MOVD group_targets(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F21
 	WORD $0x4eb4d6b5 // FSUB V20, V21, V21
 	ADD $group_rate, R0, R17
 	VLD1R (R17), [V22.S4]
 	WORD $0x6e36deb7 // FMUL V22, V21, V23
 	MOVD group_deltas(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ F23, (R17)
 	MOVD group_losses(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F22
 	VFMLA V21.S4, V21.S4, V22.S4
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ F22, (R17)
 	B l82
 l83:
 	MOVD group_logits(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ F20, (R17)
 l82:
 l80:
@@ -1428,8 +1428,8 @@ l78:
 l76:
 	ADD $64, R1, R1
 	ADD $16, R2, R2
-	ADD $16, R4, R4
-	CMP R5, R4
+	ADD $16, R5, R5
+	CMP R4, R5
 	BLT l75
 	CMP $0, R3
 	BNE l84
@@ -1456,29 +1456,29 @@ l87:
 l86:
 	MOVD group_folded(R0), R5
 	ADD R2<<0, R5, R6
-	MOVD $0, R5
-	MOVD group_outputBytes(R0), R7
+	MOVD group_outputBytes(R0), R5
+	MOVD $0, R7
 l88:
-	ADD R5<<0, R6, R17
+	ADD R7<<0, R6, R17
 	FMOVQ F20, (R17)
-	ADD $16, R5, R5
-	CMP R7, R5
+	ADD $16, R7, R7
+	CMP R5, R7
 	BLT l88
 	ADD $source__size, R1, R1
 	ADD R4<<0, R2, R2
 	CMP R3, R2
 	BLT l85
-	MOVD $0, R1
-	MOVD group_laneBytes(R0), R2
+	MOVD group_laneBytes(R0), R1
+	MOVD $0, R2
 l89:
 	MOVD group_logits(R0), R3
-	ADD R1<<0, R3, R17
+	ADD R2<<0, R3, R17
 	FMOVQ (R17), F20
 	MOVD group_folded(R0), R4
-	ADD R1<<0, R4, R17
+	ADD R2<<0, R4, R17
 	FMOVQ (R17), F21
 	WORD $0x4eb5d694 // FSUB V21, V20, V20
-	ADD R1<<0, R3, R17
+	ADD R2<<0, R3, R17
 	FMOVQ F20, (R17)
 	MOVD group_deltas(R0), R3
 	WORD $0x4e34f535 // FMAX V20, V9, V21
@@ -1497,10 +1497,10 @@ l89:
 	WORD $0x4eb6d694 // FSUB V22, V20, V20
 	WORD $0x6e34fef7 // FDIV V20, V23, V23
 	WORD $0x6e35def7 // FMUL V21, V23, V23
-	ADD R1<<0, R3, R17
+	ADD R2<<0, R3, R17
 	FMOVQ F23, (R17)
-	ADD $16, R1, R1
-	CMP R2, R1
+	ADD $16, R2, R2
+	CMP R1, R2
 	BLT l89
 	MOVD group_sources(R0), R1
 	MOVD $0, R2
@@ -1525,29 +1525,29 @@ l92:
 l91:
 	MOVD group_folded(R0), R5
 	ADD R2<<0, R5, R6
-	MOVD $0, R5
-	MOVD group_outputBytes(R0), R7
+	MOVD group_outputBytes(R0), R5
+	MOVD $0, R7
 l93:
-	ADD R5<<0, R6, R17
+	ADD R7<<0, R6, R17
 	FMOVQ F20, (R17)
-	ADD $16, R5, R5
-	CMP R7, R5
+	ADD $16, R7, R7
+	CMP R5, R7
 	BLT l93
 	ADD $source__size, R1, R1
 	ADD R4<<0, R2, R2
 	CMP R3, R2
 	BLT l90
-	MOVD $0, R1
-	MOVD group_laneBytes(R0), R2
+	MOVD group_laneBytes(R0), R1
+	MOVD $0, R2
 l94:
 	MOVD group_folded(R0), R3
-	ADD R1<<0, R3, R17
+	ADD R2<<0, R3, R17
 	FMOVQ (R17), F20
 	MOVD group_targets(R0), R3
-	ADD R1<<0, R3, R17
+	ADD R2<<0, R3, R17
 	FMOVQ (R17), F21
 	MOVD group_deltas(R0), R3
-	ADD R1<<0, R3, R17
+	ADD R2<<0, R3, R17
 	FMOVQ (R17), F22
 	WORD $0x6e34fed6 // FDIV V20, V22, V22
 	WORD $0x4eb6d6b7 // FSUB V22, V21, V23
@@ -1578,20 +1578,20 @@ l94:
 	WORD $0x6e39df18 // FMUL V25, V24, V24
 	VFMLA V19.S4, V22.S4, V24.S4
 	MOVD group_logits(R0), R3
-	ADD R1<<0, R3, R17
+	ADD R2<<0, R3, R17
 	FMOVQ (R17), F20
 	WORD $0x4eb4d718 // FSUB V20, V24, V24
 	MOVD group_deltas(R0), R3
-	ADD R1<<0, R3, R17
+	ADD R2<<0, R3, R17
 	FMOVQ F23, (R17)
 	MOVD group_losses(R0), R3
-	ADD R1<<0, R3, R17
+	ADD R2<<0, R3, R17
 	FMOVQ (R17), F20
 	VFMLA V24.S4, V21.S4, V20.S4
-	ADD R1<<0, R3, R17
+	ADD R2<<0, R3, R17
 	FMOVQ F20, (R17)
-	ADD $16, R1, R1
-	CMP R2, R1
+	ADD $16, R2, R2
+	CMP R1, R2
 	BLT l94
 l84:
 	MOVD group_row(R0), R1
@@ -1713,13 +1713,13 @@ l6:
 	VLD1R (R17), [V20.S4]
 	MOVD group_rowWeights(R0), R5
 	ADD R2<<0, R5, R6
-	MOVD $0, R5
-	MOVD group_outputBytes(R0), R7
+	MOVD group_outputBytes(R0), R5
+	MOVD $0, R7
 l7:
-	ADD R5<<0, R6, R17
+	ADD R7<<0, R6, R17
 	FMOVQ F20, (R17)
-	ADD $16, R5, R5
-	CMP R7, R5
+	ADD $16, R7, R7
+	CMP R5, R7
 	BLT l7
 	ADD $source__size, R1, R1
 	ADD R4<<0, R2, R2
@@ -1740,10 +1740,10 @@ l9:
 	VEOR V23.B16, V23.B16, V23.B16
 	MOVD 0*tile__size+tile_deltas(R1), R5
 	MOVD 1*tile__size+tile_deltas(R1), R6
-	MOVD $0, R7
-	MOVD group_outputBytes(R0), R8
+	MOVD group_outputBytes(R0), R7
+	MOVD $0, R8
 l10:
-	ADD R7<<0, R5, R17
+	ADD R8<<0, R5, R17
 	VLD1R (R17), [V24.S4]
 	FMOVQ (R2), F25
 	VFMLA V25.S4, V24.S4, V22.S4
@@ -1764,7 +1764,7 @@ l10:
 	FMOVQ F27, 48(R2)
 	VFMLA V20.S4, V24.S4, V25.S4
 	FMOVQ F25, (R2)
-	ADD R7<<0, R6, R17
+	ADD R8<<0, R6, R17
 	VLD1R (R17), [V24.S4]
 	FMOVQ 64(R2), F25
 	VFMLA V25.S4, V24.S4, V23.S4
@@ -1786,8 +1786,8 @@ l10:
 	VFMLA V21.S4, V24.S4, V25.S4
 	FMOVQ F25, 64(R2)
 	ADD $128, R2, R2
-	ADD $4, R7, R7
-	CMP R8, R7
+	ADD $4, R8, R8
+	CMP R7, R8
 	BLT l10
 	MOVD group_hiddenKind(R0), R5
 	CMP $4, R5
@@ -2125,10 +2125,10 @@ l8:
 	FMOVQ (R3), F20
 	VEOR V21.B16, V21.B16, V21.B16
 	MOVD 0*tile__size+tile_deltas(R1), R4
-	MOVD $0, R5
-	MOVD group_outputBytes(R0), R6
+	MOVD group_outputBytes(R0), R5
+	MOVD $0, R6
 l29:
-	ADD R5<<0, R4, R17
+	ADD R6<<0, R4, R17
 	VLD1R (R17), [V22.S4]
 	FMOVQ (R2), F23
 	VFMLA V23.S4, V22.S4, V21.S4
@@ -2150,8 +2150,8 @@ l29:
 	VFMLA V20.S4, V22.S4, V23.S4
 	FMOVQ F23, (R2)
 	ADD $64, R2, R2
-	ADD $4, R5, R5
-	CMP R6, R5
+	ADD $4, R6, R6
+	CMP R5, R6
 	BLT l29
 	MOVD group_hiddenKind(R0), R4
 	CMP $4, R4
@@ -2314,11 +2314,11 @@ l28:
 	MOVD group_totals(R0), R1
 	MOVD group_biases(R0), R2
 	MOVD group_outputKind(R0), R3
-	MOVD $0, R4
-	MOVD group_laneBytes(R0), R5
+	MOVD group_laneBytes(R0), R4
+	MOVD $0, R5
 l44:
 	MOVD group_deltas(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F20
 	FMOVQ (R2), F21
 	FMOVQ 32(R2), F22
@@ -2370,7 +2370,7 @@ l44:
 	VFMLA V24.S4, V21.S4, V23.S4
 	WORD $0x6e37fed6 // FDIV V23, V22, V22
 	MOVD group_targets(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F21
 	WORD $0x4eb6d6b5 // FSUB V22, V21, V21
 	ADD $group_rate, R0, R17
@@ -2379,18 +2379,18 @@ l44:
 	WORD $0x6e36def7 // FMUL V22, V23, V23
 	WORD $0x6e37deb6 // FMUL V23, V21, V22
 	MOVD group_rowWeights(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F23
 	WORD $0x6e37deb8 // FMUL V23, V21, V24
 	WORD $0x6e37ded6 // FMUL V23, V22, V22
 	MOVD group_deltas(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ F22, (R17)
 	MOVD group_losses(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F22
 	VFMLA V21.S4, V24.S4, V22.S4
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ F22, (R17)
 	B l45
 l46:
@@ -2416,7 +2416,7 @@ l46:
 	VFMLA V21.S4, V22.S4, V23.S4
 	WORD $0x6e37ff39 // FDIV V23, V25, V25
 	MOVD group_targets(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F21
 	WORD $0x4eb9d6b5 // FSUB V25, V21, V21
 	ADD $group_rate, R0, R17
@@ -2426,18 +2426,18 @@ l46:
 	WORD $0x6e37ded6 // FMUL V23, V22, V22
 	WORD $0x6e36deb7 // FMUL V22, V21, V23
 	MOVD group_rowWeights(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F22
 	WORD $0x6e36deb8 // FMUL V22, V21, V24
 	WORD $0x6e36def7 // FMUL V22, V23, V23
 	MOVD group_deltas(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ F23, (R17)
 	MOVD group_losses(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F22
 	VFMLA V21.S4, V24.S4, V22.S4
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ F22, (R17)
 	B l47
 l48:
@@ -2446,7 +2446,7 @@ l48:
 	VEOR V21.B16, V21.B16, V21.B16
 	WORD $0x4e34f6b5 // FMAX V20, V21, V21
 	MOVD group_targets(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F22
 	WORD $0x4eb5d6d6 // FSUB V21, V22, V22
 	ADD $group_rate, R0, R17
@@ -2456,48 +2456,48 @@ l48:
 	VBSL V24.B16, V23.B16, V21.B16
 	WORD $0x6e35ded7 // FMUL V21, V22, V23
 	MOVD group_rowWeights(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F21
 	WORD $0x6e35ded8 // FMUL V21, V22, V24
 	WORD $0x6e35def7 // FMUL V21, V23, V23
 	MOVD group_deltas(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ F23, (R17)
 	MOVD group_losses(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F21
 	VFMLA V22.S4, V24.S4, V21.S4
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ F21, (R17)
 	B l49
 l50:
 	CMP $1, R3
 	BNE l52
 	MOVD group_targets(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F21
 	WORD $0x4eb4d6b5 // FSUB V20, V21, V21
 	ADD $group_rate, R0, R17
 	VLD1R (R17), [V22.S4]
 	WORD $0x6e36deb7 // FMUL V22, V21, V23
 	MOVD group_rowWeights(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F22
 	WORD $0x6e36deb8 // FMUL V22, V21, V24
 	WORD $0x6e36def7 // FMUL V22, V23, V23
 	MOVD group_deltas(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ F23, (R17)
 	MOVD group_losses(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ (R17), F22
 	VFMLA V21.S4, V24.S4, V22.S4
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ F22, (R17)
 	B l51
 l52:
 	MOVD group_logits(R0), R6
-	ADD R4<<0, R6, R17
+	ADD R5<<0, R6, R17
 	FMOVQ F20, (R17)
 l51:
 l49:
@@ -2505,8 +2505,8 @@ l47:
 l45:
 	ADD $64, R1, R1
 	ADD $64, R2, R2
-	ADD $16, R4, R4
-	CMP R5, R4
+	ADD $16, R5, R5
+	CMP R4, R5
 	BLT l44
 	CMP $0, R3
 	BNE l53
@@ -2533,29 +2533,29 @@ l56:
 l55:
 	MOVD group_folded(R0), R5
 	ADD R2<<0, R5, R6
-	MOVD $0, R5
-	MOVD group_outputBytes(R0), R7
+	MOVD group_outputBytes(R0), R5
+	MOVD $0, R7
 l57:
-	ADD R5<<0, R6, R17
+	ADD R7<<0, R6, R17
 	FMOVQ F20, (R17)
-	ADD $16, R5, R5
-	CMP R7, R5
+	ADD $16, R7, R7
+	CMP R5, R7
 	BLT l57
 	ADD $source__size, R1, R1
 	ADD R4<<0, R2, R2
 	CMP R3, R2
 	BLT l54
-	MOVD $0, R1
-	MOVD group_laneBytes(R0), R2
+	MOVD group_laneBytes(R0), R1
+	MOVD $0, R2
 l58:
 	MOVD group_logits(R0), R3
-	ADD R1<<0, R3, R17
+	ADD R2<<0, R3, R17
 	FMOVQ (R17), F20
 	MOVD group_folded(R0), R4
-	ADD R1<<0, R4, R17
+	ADD R2<<0, R4, R17
 	FMOVQ (R17), F21
 	WORD $0x4eb5d694 // FSUB V21, V20, V20
-	ADD R1<<0, R3, R17
+	ADD R2<<0, R3, R17
 	FMOVQ F20, (R17)
 	MOVD group_deltas(R0), R3
 	WORD $0x4e34f535 // FMAX V20, V9, V21
@@ -2574,10 +2574,10 @@ l58:
 	WORD $0x4eb6d694 // FSUB V22, V20, V20
 	WORD $0x6e34fef7 // FDIV V20, V23, V23
 	WORD $0x6e35def7 // FMUL V21, V23, V23
-	ADD R1<<0, R3, R17
+	ADD R2<<0, R3, R17
 	FMOVQ F23, (R17)
-	ADD $16, R1, R1
-	CMP R2, R1
+	ADD $16, R2, R2
+	CMP R1, R2
 	BLT l58
 	MOVD group_sources(R0), R1
 	MOVD $0, R2
@@ -2602,29 +2602,29 @@ l61:
 l60:
 	MOVD group_folded(R0), R5
 	ADD R2<<0, R5, R6
-	MOVD $0, R5
-	MOVD group_outputBytes(R0), R7
+	MOVD group_outputBytes(R0), R5
+	MOVD $0, R7
 l62:
-	ADD R5<<0, R6, R17
+	ADD R7<<0, R6, R17
 	FMOVQ F20, (R17)
-	ADD $16, R5, R5
-	CMP R7, R5
+	ADD $16, R7, R7
+	CMP R5, R7
 	BLT l62
 	ADD $source__size, R1, R1
 	ADD R4<<0, R2, R2
 	CMP R3, R2
 	BLT l59
-	MOVD $0, R1
-	MOVD group_laneBytes(R0), R2
+	MOVD group_laneBytes(R0), R1
+	MOVD $0, R2
 l63:
 	MOVD group_folded(R0), R3
-	ADD R1<<0, R3, R17
+	ADD R2<<0, R3, R17
 	FMOVQ (R17), F20
 	MOVD group_targets(R0), R3
-	ADD R1<<0, R3, R17
+	ADD R2<<0, R3, R17
 	FMOVQ (R17), F21
 	MOVD group_deltas(R0), R3
-	ADD R1<<0, R3, R17
+	ADD R2<<0, R3, R17
 	FMOVQ (R17), F22
 	WORD $0x6e34fed6 // FDIV V20, V22, V22
 	WORD $0x4eb6d6b7 // FSUB V22, V21, V23
@@ -2658,25 +2658,25 @@ l63:
 	FMOVQ (R17), F20
 	VFMLA V20.S4, V22.S4, V24.S4
 	MOVD group_logits(R0), R3
-	ADD R1<<0, R3, R17
+	ADD R2<<0, R3, R17
 	FMOVQ (R17), F20
 	WORD $0x4eb4d718 // FSUB V20, V24, V24
 	MOVD group_rowWeights(R0), R3
-	ADD R1<<0, R3, R17
+	ADD R2<<0, R3, R17
 	FMOVQ (R17), F20
 	WORD $0x6e34deb5 // FMUL V20, V21, V21
 	WORD $0x6e34def7 // FMUL V20, V23, V23
 	MOVD group_deltas(R0), R3
-	ADD R1<<0, R3, R17
+	ADD R2<<0, R3, R17
 	FMOVQ F23, (R17)
 	MOVD group_losses(R0), R3
-	ADD R1<<0, R3, R17
+	ADD R2<<0, R3, R17
 	FMOVQ (R17), F20
 	VFMLA V24.S4, V21.S4, V20.S4
-	ADD R1<<0, R3, R17
+	ADD R2<<0, R3, R17
 	FMOVQ F20, (R17)
-	ADD $16, R1, R1
-	CMP R2, R1
+	ADD $16, R2, R2
+	CMP R1, R2
 	BLT l63
 l53:
 	MOVD group_row(R0), R1

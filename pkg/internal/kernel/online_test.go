@@ -132,7 +132,7 @@ func TestOnlineAtEverySize(t *testing.T) {
 
 func TestOnlineOverManyRows(t *testing.T) {
 	for _, full := range []bool{false, true} {
-		for _, rows := range []int{sumRows, 2*sumRows + 1} {
+		for _, rows := range []int{SumRows, 2*SumRows + 1} {
 			r := OnlineRule{Inputs: 3, Outputs: 2, Rows: rows, Rate: 0.001, Hidden: OnlineTanh, Output: OnlineLogistic, Full: full}
 			checkOnline(t, r, []uint64{1, 2, 3}, []int{5, 400, 17})
 		}
@@ -166,6 +166,25 @@ func TestOnlineEpochAllocatesNothing(t *testing.T) {
 		o.Load(r, []*OnlineNet{randomOnlineNet(1, r, 3), randomOnlineNet(2, r, 20)})
 		if count := testing.AllocsPerRun(5, o.Epoch); count > 0 {
 			t.Errorf("%s: %v allocations", name, count)
+		}
+	}
+}
+
+func TestRowKernels(t *testing.T) {
+	for width := 1; width <= 70; width++ {
+		for _, units := range []int{1 + width%7, 71 - width} {
+			agree(t, fmt.Sprint(units, " units of ", width), 1e-5, func(y *yard) []float32 {
+				padded := func(n int) []float32 { return fenced[float32](y, n+RowSlack)[:n] }
+				count := units * width
+				w, gradient, x, below := padded(count), padded(count), padded(width), padded(width)
+				clear(x[width:cap(x)])
+				sums, velocity, karnin := fenced[float32](y, units), fenced[float32](y, count), fenced[float32](y, count)
+				RowForward(sums, w, x)
+				RowBack(below, w, fenced[float32](y, units))
+				RowOuter(gradient, fenced[float32](y, units), x)
+				RowStep(w, velocity, karnin, gradient, fenced[float32](y, count), 0.1, 0.7)
+				return slices.Concat(sums, below, gradient, w, velocity, karnin)
+			})
 		}
 	}
 }

@@ -20,7 +20,11 @@ func onlineFullGo(g *group) {
 			x := n.X[row*r.Inputs:][:r.Inputs]
 			r.Hidden.layer(values, n.W, x)
 			r.Output.layer(above, n.W[second:], values)
-			r.outputDeltas(n, row, above)
+			weight := float32(1)
+			if r.Weighted {
+				weight = n.RowWeights[row]
+			}
+			n.Loss += float64(weight) * r.Output.Deltas(above, n.Y[row*r.Outputs:], -r.Rate*weight)
 			clear(below)
 			for k, delta := range above {
 				first := second + k*(n.Units+1)
@@ -68,28 +72,27 @@ func (a OnlineActivation) slope(y float32) float32 {
 	return 1
 }
 
-// outputDeltas adds a row's loss to the net's, and replaces each output by −rate × dE/d(net input).
-func (r *OnlineRule) outputDeltas(n *OnlineNet, row int, outputs []float32) {
-	weight, most, sum := float32(1), float32(0), float32(0)
-	if r.Weighted {
-		weight = n.RowWeights[row]
-	}
-	if r.Output == OnlineSoftmax {
-		most = slices.Max(outputs)
-		for _, y := range outputs {
-			sum += expGo(y - most)
+// Deltas replaces one row's outputs by factor × dE/d(net input), and returns its
+// loss E. For softmax, outputs holds the net inputs.
+func (a OnlineActivation) Deltas(outputs, targets []float32, factor float32) (loss float64) {
+	if a != OnlineSoftmax {
+		for k, y := range outputs {
+			miss := y - targets[k]
+			outputs[k] = factor * miss * a.slope(y)
+			loss += float64(miss*miss) / 2
 		}
+		return loss
 	}
-	for k, target := range n.Y[row*r.Outputs:][:len(outputs)] {
-		y := outputs[k]
-		if r.Output == OnlineSoftmax {
-			n.Loss += float64(weight*target) * (math.Log(float64(sum)) - float64(y-most))
-			y = expGo(y-most) / sum
-		} else {
-			n.Loss += float64(weight*(target-y)*(target-y)) / 2
-		}
-		outputs[k] = r.Rate * weight * (target - y) * r.Output.slope(y)
+	most, sum, total := slices.Max(outputs), float32(0), float32(0)
+	for k, y := range outputs {
+		outputs[k] = expGo(y - most)
+		sum, total = sum+outputs[k], total+targets[k]
+		loss -= float64(targets[k] * (y - most))
 	}
+	for k, y := range outputs {
+		outputs[k] = factor * (y/sum - targets[k])
+	}
+	return loss + float64(total)*math.Log(float64(sum))
 }
 
 // update moves one unit's weights, which start at first, and its bias.

@@ -57,11 +57,7 @@ func (o *online) get(name string) Int   { return o.LoadInt(o.field(name)) }
 
 // count runs body for i = 0, step, ... below the named field, and at least once.
 func (o *online) count(limit string, step int, body func(i Int)) {
-	i, end := o.Int(0), o.get(limit)
-	o.Do(func() {
-		body(i)
-		o.Advance(i, step)
-	}, Is(i, "<", end))
+	o.upTo(o.get(limit), step, body)
 }
 
 // sweep takes every tile back through the last row and forward through this one.
