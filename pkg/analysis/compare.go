@@ -9,7 +9,7 @@ import (
 )
 
 // maxPairedMethods is the most methods whose every pair is tested.
-const maxPairedMethods = 100
+const maxPairedMethods = 200
 
 // compare fills in a dataset's measures and verdicts, and returns the table of its first metric, if there are tests.
 func (s *scores) compare(d *Dataset, sheet *sheet, draws int, paper bool) (*rank.Table, error) {

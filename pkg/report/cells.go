@@ -76,7 +76,7 @@ func (v *view) title(m *analysis.Measure) string {
 	case m != v.main:
 		return title
 	}
-	return title + map[analysis.Unit]string{analysis.Percent: " (%)", analysis.RMSE: " (RMSE)", analysis.Margins: " lost (margins)"}[v.Unit]
+	return title + map[analysis.Unit]string{analysis.Percent: " (%)", analysis.RMSE: " (RMSE)", analysis.Margins: " less the control's (margins)"}[v.Unit]
 }
 
 func capitalized(s string) string {

@@ -3,8 +3,11 @@
 package report
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/poda-mlp/poda/pkg/analysis"
@@ -21,13 +24,20 @@ const (
 	maxDetailedRows = 400
 )
 
-// Write puts report.html, figures/ and tables/ into dir.
+// Write puts analysis.json, report.html, figures/ and tables/ into dir. The table t is nil for a table of scores.
 func Write(dir string, t *result.Table, a *analysis.Analysis) error {
 	doc, err := Build(t, a)
 	if err != nil {
 		return err
 	}
-	return doc.Save(dir)
+	text, err := json.MarshalIndent(a, "", " ")
+	if err == nil {
+		err = doc.Save(dir)
+	}
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, "analysis.json"), append(text, '\n'), 0o666)
 }
 
 // Build returns the report of a study, or, if t is nil, of a table of scores.

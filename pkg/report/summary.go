@@ -144,7 +144,7 @@ func verdictTables(a *analysis.Analysis, withError bool) (tables []document.Bloc
 		if i == 0 && !withError || i > 0 && m.Metric == analysis.Weights {
 			continue
 		}
-		t := &document.Table{Name: "verdicts-" + m.Metric, Columns: document.Columns("Dataset")}
+		t := &document.Table{Name: "verdicts-" + m.Metric, Columns: document.Columns("Method")}
 		t.Caption = capitalized(m.Title()) + " against " + a.ControlName()
 		t.Note = "* significant at a family-wise 5%; NS not significant; – too few blocks to tell."
 		switch {
@@ -155,22 +155,31 @@ func verdictTables(a *analysis.Analysis, withError bool) (tables []document.Bloc
 		case i > 0 && m.Metric == analysis.Epochs:
 			t.Caption = "More epochs than " + a.ControlName() + " (as in table III of Silvestre and Ling, 2006)"
 		}
-		others := rank.Others(len(a.Methods), a.Control)
-		for _, j := range others {
-			t.Columns = append(t.Columns, document.Column{Title: a.Methods[j].Name, Numeric: true})
-		}
+		t.Rows = verdictRows(a, i)
 		for _, d := range a.Datasets {
-			if versus := d.Measures[i].Versus; versus != nil {
-				row := []document.Cell{text(d.Name)}
-				for _, j := range others {
-					row = append(row, mark(versus[j]))
-				}
-				t.Rows = append(t.Rows, row)
-			}
+			t.Columns = append(t.Columns, document.Column{Title: d.Name, Numeric: true})
 		}
 		tables = append(tables, t)
 	}
 	return tables
+}
+
+func verdictRows(a *analysis.Analysis, measure int) (rows [][]document.Cell) {
+	if !slices.ContainsFunc(a.Datasets, func(d analysis.Dataset) bool { return d.Measures[measure].Tested() }) {
+		return nil
+	}
+	for _, j := range rank.Others(len(a.Methods), a.Control) {
+		row := []document.Cell{text(a.Methods[j].Name)}
+		for _, d := range a.Datasets {
+			if versus := d.Measures[measure].Versus; versus != nil {
+				row = append(row, mark(versus[j]))
+			} else {
+				row = append(row, text("–"))
+			}
+		}
+		rows = append(rows, row)
+	}
+	return rows
 }
 
 // mark is a verdict in a word or a sign.

@@ -1,9 +1,7 @@
 package document
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -15,19 +13,14 @@ import (
 )
 
 // Save writes report.html into dir, each named figure into figures/ as SVG and PDF, and each
-// named table into tables/ as CSV, Markdown and LaTeX. The files of an earlier report there that
-// this one does not have are removed; any others are left alone.
+// named table into tables/ as CSV, Markdown and LaTeX.
 func (d *Document) Save(dir string) error {
-	files := d.files()
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, f := range files {
+	for _, f := range d.files() {
 		group.Go(func() error { return f.save(dir) })
 	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return replaceList(dir, files)
+	return group.Wait()
 }
 
 type file struct {
@@ -76,6 +69,7 @@ func (d *Document) files() []file {
 }
 
 // fileName keeps a name's letters and digits, in any script, with hyphens between their runs.
+// Escapes such as %25 would keep names apart, but LaTeX could not include the file.
 func fileName(name string) string {
 	const maxRunes = 56 // at most 224 bytes
 	words := strings.FieldsFunc(norm.NFC.String(name), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) })
@@ -87,36 +81,4 @@ func fileName(name string) string {
 		runes = append(runes[:maxRunes/2], runes[len(runes)-maxRunes/2:]...)
 	}
 	return string(runes)
-}
-
-// listFile names, in figures/ and in tables/, the files that the last report put there.
-const listFile = ".written"
-
-func replaceList(dir string, files []file) error {
-	for _, folder := range []string{"figures", "tables"} {
-		var names strings.Builder
-		current := map[string]bool{}
-		for _, f := range files {
-			if name, ok := strings.CutPrefix(f.path, folder+"/"); ok {
-				names.WriteString(name + "\n")
-				current[strings.ToLower(name)] = true
-			}
-		}
-		list := filepath.Join(dir, folder, listFile)
-		earlier, err := os.ReadFile(list)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		for _, name := range strings.Fields(string(earlier)) {
-			if !current[strings.ToLower(name)] && name == filepath.Base(name) {
-				_ = os.Remove(filepath.Join(dir, folder, name)) // the user may have moved it
-			}
-		}
-		if len(current) > 0 || len(earlier) > 0 {
-			if err := os.WriteFile(list, []byte(names.String()), 0o666); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/poda-mlp/poda/pkg/result"
 )
 
 // oneLine replaces with spaces the characters that would break a line or steer a terminal.
@@ -34,7 +36,7 @@ func (t *Table) CSV() []byte {
 			if part < len(widest) && widest[part].Label != "" {
 				title += ": " + widest[part].Label
 			}
-			records[0] = append(records[0], inert(title))
+			records[0] = append(records[0], result.CSVText(title))
 			for i, row := range t.Rows {
 				records[1+i] = append(records[1+i], row[j].field(part))
 			}
@@ -50,19 +52,9 @@ func (c Cell) field(part int) string {
 	case part < len(c.Values) && !math.IsNaN(c.Values[part].Number):
 		return strings.ToLower(strings.TrimPrefix(strconv.FormatFloat(c.Values[part].Number+0, 'g', 12, 64), "+"))
 	case part == 0 && len(c.Values) == 0:
-		return inert(c.Text)
+		return result.CSVText(c.Text)
 	}
 	return ""
-}
-
-func inert(s string) string {
-	if strings.IndexAny(strings.TrimLeft(s, " "), "=+-@\t\r") != 0 {
-		return s
-	}
-	if _, err := strconv.ParseFloat(s, 64); err == nil {
-		return s
-	}
-	return "'" + s
 }
 
 // Markdown returns the table in GitHub's dialect, after its caption.
