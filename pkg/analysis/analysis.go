@@ -150,9 +150,11 @@ type Summary struct {
 	N        int         `json:"n"`
 	Mean     rank.Number `json:"mean"`
 	SD       rank.Number `json:"sd"`
+	Min      rank.Number `json:"min"`
 	Q1       rank.Number `json:"q1"`
 	Median   rank.Number `json:"median"`
 	Q3       rank.Number `json:"q3"`
+	Max      rank.Number `json:"max"`
 	MeanRank float64     `json:"mean_rank,omitempty"`
 	RankSum  float64     `json:"rank_sum,omitempty"` // only without gaps
 }

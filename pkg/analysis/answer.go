@@ -42,8 +42,8 @@ func (a *Analysis) on(names []string) string {
 	return fmt.Sprintf("%d of the %d datasets", len(names), len(a.Datasets))
 }
 
-// testedAcross reports whether there are enough datasets for a verdict across them.
-func (a *Analysis) testedAcross() bool {
+// TestedAcross reports whether there are enough datasets for a verdict across them.
+func (a *Analysis) TestedAcross() bool {
 	return a.Control == None || slices.ContainsFunc(a.Across.Measures[0].Versus, func(c *Comparison) bool { return c != nil && c.Verdict != TooFewBlocks })
 }
 
@@ -54,7 +54,7 @@ func (a *Analysis) overview() []string {
 		s.say("There is nothing to compare %s with, so there are no tests.", a.Methods[0].Name)
 		return s
 	}
-	if a.testedAcross() {
+	if a.TestedAcross() {
 		s = slices.Clone(a.Across.Findings)
 		s[0] = fmt.Sprintf("Across the %d datasets: %s", a.Across.Blocks, s[0])
 	}
@@ -94,7 +94,7 @@ func (a *Analysis) tallyPaper(s *story) {
 
 // tallyVerdicts counts the datasets on which each method's own verdict is favourable, and picks if the tests across them did not.
 func (a *Analysis) tallyVerdicts(s *story) {
-	all, sizes := a.Across, a.Across.Measure(Weights)
+	all := a.Across
 	words, holds := "Shown to be smaller and to keep the "+all.Measures[0].Title(), (*Dataset).Proven
 	if all.Claims == nil {
 		words, holds = "Significantly better than the control", func(d *Dataset, j int) bool {
@@ -112,16 +112,22 @@ func (a *Analysis) tallyVerdicts(s *story) {
 			tally = append(tally, fmt.Sprintf("%s on %d", a.Methods[j].Name, counts[j]))
 		}
 	}
-	s.about(tally, "%[2]s, of the %[3]d datasets taken one by one: %[1]s.", words, len(a.Datasets))
-	if all.Claims == nil || all.Pick != None {
-		return
+	if all.Claims != nil && all.Pick == None {
+		a.pickByCount(s, counts)
 	}
-	if most := counts[order[0]]; most > 0 {
-		if best := all.smallest(func(j int) bool { return counts[j] == most }); best != None {
-			s.say("For these datasets pick %s, the smallest of those that passed most often, with %s%% fewer weights on average.", a.Methods[best].Name, Digits(sizes.Saving(best, a.Control)))
-		}
-	} else if best := all.smallest(func(j int) bool { return j != a.Control }); best != None && !a.testedAcross() {
-		s.say("No method is shown to keep the %s on any dataset. The smallest is %s: %s.", all.Measures[0].Title(), a.Methods[best].Name, all.bargain(best, a.Control))
+	s.about(tally, "%[2]s, of the %[3]d datasets taken one by one: %[1]s.", words, len(a.Datasets))
+}
+
+func (a *Analysis) pickByCount(s *story, counts []int) {
+	all, most := a.Across, slices.Max(counts)
+	best := all.smallest(func(j int) bool { return j != a.Control && counts[j] == most })
+	switch {
+	case best == None:
+	case most > 0:
+		s.say("For these datasets pick %s, the smallest of those that most often kept the error, with %s%% fewer weights on average.",
+			a.Methods[best].Name, Digits(all.Measure(Weights).Saving(best, a.Control)))
+	case !a.TestedAcross():
+		s.say("No method is shown to be smaller and to keep the %s on any dataset. The smallest is %s: %s.", all.Measures[0].Title(), a.Methods[best].Name, all.bargain(best, a.Control))
 	}
 }
 
@@ -131,7 +137,7 @@ func (a *Analysis) tallyContests(s *story) {
 		for _, o := range []struct {
 			outcome Outcome
 			words   string
-		}{{BaselineBetter, "did better on"}, {BaselineAsGood, "did as well on"}, {Unresolved, "is not shown to be beaten on"}, {BaselineBeaten, "was beaten on"}} {
+		}{{BaselineBetter, "did better on"}, {BaselineAsGood, "did as well on"}, {Unresolved, "left it unresolved on"}, {BaselineBeaten, "was beaten on"}} {
 			names := a.where(func(d *Dataset) bool {
 				return slices.ContainsFunc(d.Contests, func(c Contest) bool { return c.Baseline == b && c.Outcome == o.outcome })
 			})
@@ -210,7 +216,9 @@ func (a *Analysis) limits() []string {
 			s.say(limit.words, a.onOrName(names))
 		}
 	}
-	if names := a.where(func(d *Dataset) bool { return d.Unit == Percent && d.TestRows > 0 && 100/float64(d.TestRows) > d.Margin/2 }); len(names) > 0 {
+	if names := a.where(func(d *Dataset) bool {
+		return d.Unit == Percent && d.TestRows > 0 && 100/float64(d.TestRows) > d.Margin/2
+	}); len(names) > 0 {
 		s.say("On %s one test row is worth over half the margin, so the errors are coarse.", a.onOrName(names))
 	}
 	if len(a.Methods) > 2 && (a.Control == None || len(a.where(func(d *Dataset) bool { return d.Pick != None })) > 0) {
@@ -241,7 +249,7 @@ func (a *Analysis) limitsOfTests(s *story) {
 	if a.Paper {
 		s.say("A rank-sum verdict depends on the other methods: one that always prunes, but less than the rest, can be not significant.")
 	}
-	if a.Across != nil && !a.testedAcross() {
+	if a.Across != nil && !a.TestedAcross() {
 		s.say("%s are too few for a verdict on datasets in general.", Count(all.Blocks, "dataset"))
 	}
 	if all.Unit == "" && all.Block != "replicate" {

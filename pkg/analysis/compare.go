@@ -27,6 +27,9 @@ func (s *scores) compare(d *Dataset, sheet *sheet, draws int, paper bool) (*rank
 		if i == 0 {
 			d.Margin = sheet.margin.of(&m, s.control)
 			t.margin, t.nemenyi = d.Margin, s.nemenyi
+			if !paper {
+				t.bayesDraws = rank.BayesDraws(draws)
+			}
 		}
 		if err := t.test(&m, s.methods, sheet.values[i]); err != nil {
 			return nil, fmt.Errorf("%s, %s: %w", d.Name, metric, err)
@@ -76,7 +79,7 @@ func summarize(column []float64, states []state) Summary {
 	slices.Sort(values)
 	n, none := float64(len(values)), rank.Number(math.NaN())
 	if n == 0 {
-		return Summary{Mean: none, SD: none, Q1: none, Median: none, Q3: none}
+		return Summary{Mean: none, SD: none, Min: none, Q1: none, Median: none, Q3: none, Max: none}
 	}
 	quantile := func(q float64) rank.Number {
 		whole, part := math.Modf(q * (n - 1))
@@ -93,7 +96,7 @@ func summarize(column []float64, states []state) Summary {
 	}
 	return Summary{
 		N: len(values), Mean: rank.Number(mean), SD: rank.Number(math.Sqrt(squares / (n - 1))),
-		Q1: quantile(0.25), Median: rank.Number(median), Q3: quantile(0.75),
+		Min: quantile(0), Q1: quantile(0.25), Median: rank.Number(median), Q3: quantile(0.75), Max: quantile(1),
 	}
 }
 
@@ -105,7 +108,8 @@ type tester struct {
 	control        int
 	side           rank.Side
 	margin         float64
-	draws          int
+	draws          int // of a permutation test; 0 for the large-sample tests
+	bayesDraws     int // 0 for none
 	paper, nemenyi bool
 
 	table *rank.Table

@@ -22,8 +22,9 @@ func (d *Dataset) findings(control int) []string {
 	case control == None:
 		d.ranking(&s)
 	default:
-		d.verdicts(&s, control)
 		d.choice(&s, control)
+		d.verdicts(&s, control)
+		d.savings(&s, control)
 		d.baselines(&s)
 	}
 	if control != None && d.Baseline != nil && errors.Mean(control) >= float64(*d.Baseline) {
@@ -118,7 +119,11 @@ func (d *Dataset) verdicts(s *story, control int) {
 	}
 	if d.Margin > 0 {
 		if !errors.ByPaper() || len(d.judged(errors, TooFewBlocks, byMargin)) == 0 {
-			s.about(d.judged(errors, NonInferior, byMargin), "%s kept the %s of %s, to within %s.", title, name, d.Amount(d.Margin))
+			kept := d.judged(errors, NonInferior, byMargin)
+			if len(kept) == others && others > 2 {
+				kept = []string{"All " + Count(others, "method")}
+			}
+			s.about(kept, "%s kept the %s of %s, to within %s.", title, name, d.Amount(d.Margin))
 			s.about(d.judged(errors, BeyondMargin, byMargin), "%s lost more than %s against %s.", d.Amount(d.Margin), name)
 			s.about(d.judged(errors, Inconclusive, byMargin), "For %s the data shows neither that the %s is kept nor that more than %s is lost.", title, d.Amount(d.Margin))
 		}
@@ -163,12 +168,9 @@ func (m *Measure) Saving(method, control int) float64 {
 	return 100 * (1 - m.Mean(method)/m.Mean(control))
 }
 
-// choice says how much smaller the methods are, and which to pick.
-func (d *Dataset) choice(s *story, control int) {
-	errors, sizes := &d.Measures[0], d.Measure(Weights)
-	if d.Claims == nil {
-		return
-	}
+// savings says how much smaller the methods that kept the error are.
+func (d *Dataset) savings(s *story, control int) {
+	sizes := d.Measure(Weights)
 	var proven []int
 	for j := range d.methods {
 		if d.Proven(j) {
@@ -178,10 +180,18 @@ func (d *Dataset) choice(s *story, control int) {
 	slices.SortStableFunc(proven, func(a, b int) int { return cmp.Compare(sizes.Mean(a), sizes.Mean(b)) })
 	var savings []string
 	for _, j := range proven {
-		savings = append(savings, fmt.Sprintf("%s by %s%%", d.methods[j].Name, Digits(sizes.Saving(j, control))))
+		savings = append(savings, fmt.Sprintf("%s%% by %s", Digits(sizes.Saving(j, control)), d.methods[j].Name))
 	}
 	if len(savings) > 1 {
-		s.about(savings, "Smaller in weights, at that error: %s.")
+		s.about(savings, "Weights saved with the error kept: %s.")
+	}
+}
+
+// choice says which method to pick.
+func (d *Dataset) choice(s *story, control int) {
+	errors, sizes := &d.Measures[0], d.Measure(Weights)
+	if d.Claims == nil {
+		return
 	}
 	switch {
 	case d.Proven(d.Pick):

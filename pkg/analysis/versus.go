@@ -20,8 +20,8 @@ func (t *tester) versusControl(m *Measure) {
 		if t.margin > 0 {
 			test = pair.AgainstMargin(t.margin)
 			kept, lost = append(kept, test.Better), append(lost, test.Worse)
-			if !t.paper && pair.N > 0 {
-				posterior := pair.Bayes(t.margin, max((t.draws+1)/2, rank.DefaultBayesDraws/10))
+			if t.bayesDraws > 0 && pair.N > 0 {
+				posterior := pair.Bayes(t.margin, t.bayesDraws)
 				m.Versus[j].Bayes = &posterior
 			}
 		}

@@ -10,6 +10,9 @@ import (
 // DefaultBayesDraws is the usual number of draws from the posterior.
 const DefaultBayesDraws = 50_000
 
+// BayesDraws returns the number that goes with so many permutations, where those are cut to save time.
+func BayesDraws(permutations int) int { return max((permutations+1)/2, DefaultBayesDraws/10) }
+
 // A Posterior holds the probabilities that the method is most often better than the
 // reference by more than a margin, within it (the region of practical equivalence), or worse.
 type Posterior struct {

@@ -11,10 +11,10 @@ const exactRankSumBudget = 2e9
 var sides = [...]Side{Better, Worse, TwoSided}
 
 // Catalogue runs every test. A control of −1 leaves out the comparisons with it, and a margin of 0
-// those that need one. The Bayesian test uses half as many draws as permutation tests;
-// with 0 draws those are left out, as they and the table of ranks are above LargeSample blocks.
+// those that need one. Permutation tests use so many draws;
+// with 0 they are left out, as they and the table of ranks are above LargeSample blocks.
 func (t *Table) Catalogue(control int, margin, alpha float64, draws int) Catalogue {
-	c, bayesDraws := Catalogue{}, max((draws+1)/2, DefaultBayesDraws/10)
+	c, bayesDraws := Catalogue{}, BayesDraws(draws)
 	if t.n > LargeSample {
 		draws = 0
 	} else {

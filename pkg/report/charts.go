@@ -14,6 +14,10 @@ func quartiles(s analysis.Summary) figure.Interval {
 	return figure.Interval{Low: float64(s.Q1), High: float64(s.Q3)}
 }
 
+func deviation(s analysis.Summary) figure.Interval {
+	return figure.Interval{Low: float64(max(s.Min, s.Mean-s.SD)), High: float64(min(s.Max, s.Mean+s.SD))}
+}
+
 // tradeOff plots error against size.
 func (v *view) tradeOff() *document.Figure {
 	sizes := v.Measure(v.sizeMetric())
@@ -23,15 +27,15 @@ func (v *view) tradeOff() *document.Figure {
 	p := figure.Plot{X: figure.Axis{Label: v.title(sizes), Log: true, Whole: !sizes.Relative}, Y: figure.Axis{Label: v.title(v.main), Log: true}}
 	for j, e := range v.main.Summaries {
 		s := sizes.Summaries[j]
-		point := figure.Point{X: float64(s.Median), Y: float64(e.Median), XSpread: quartiles(s), YSpread: quartiles(e)}
+		point := figure.Point{X: float64(s.Mean), Y: float64(e.Mean), XSpread: deviation(s), YSpread: deviation(e)}
 		p.Series = append(p.Series, figure.Series{Name: v.method(j), Style: v.style(j), Points: []figure.Point{point}})
 	}
 	if v.Margin > 0 && v.a.Control != analysis.None && !v.main.Higher {
-		p.Rules = []figure.Rule{{At: float64(v.main.Summaries[v.a.Control].Median) + v.Margin, Label: "control + margin"}}
+		p.Rules = []figure.Rule{{At: v.main.Mean(v.a.Control) + v.Margin, Label: "control + margin"}}
 	}
 	return &document.Figure{
 		Name: v.file("error-against-size"), Drawing: p.Draw(),
-		Caption: v.caption("%s against size. Medians, with whiskers over the middle half of the %ss.", v.main.Title(), v.Block),
+		Caption: v.caption("%s against size. Means, with whiskers of one standard deviation over the %ss, cut at the range of the scores.", v.main.Title(), v.Block),
 	}
 }
 

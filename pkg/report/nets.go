@@ -45,20 +45,24 @@ func (v *view) nets() (blocks []document.Block) {
 }
 
 // featured returns the methods whose nets are shown: all of a few that are not alternative ways
-// to prune, and otherwise the control and the pick or the smallest.
+// to prune, and otherwise the control, the leading pruning method and the pick, or failing those the smallest.
 func (v *view) featured() []int {
 	const few = 6
 	k := len(v.a.Methods)
 	if k <= few && (v.data().Facts.Whole || !slices.ContainsFunc(v.a.Methods, func(m analysis.Method) bool { return m.Role == analysis.Pruning })) {
 		return rank.Others(k, analysis.None)
 	}
+	shown := []int{0}
+	if len(v.Contests) > 0 && v.Contests[0].Leader != v.Pick {
+		shown = append(shown, v.Contests[0].Leader)
+	}
 	if v.Pick != analysis.None {
-		return []int{0, v.Pick}
+		shown = append(shown, v.Pick)
 	}
 	weights := v.Measure(analysis.Weights)
 	scored := slices.DeleteFunc(rank.Others(k, 0), func(j int) bool { return weights.Summaries[j].N == 0 })
-	if len(scored) == 0 {
-		return []int{0}
+	if len(shown) > 1 || len(scored) == 0 {
+		return shown
 	}
 	return []int{0, slices.MinFunc(scored, func(a, b int) int { return cmp.Compare(weights.Mean(a), weights.Mean(b)) })}
 }
@@ -181,7 +185,8 @@ func Confusion(classes []string, counts map[[2]int]int) *document.Table {
 		predicted = nil
 	}
 	t := &document.Table{
-		Columns: document.Columns("True class", append(slices.Clone(predicted), "Rows", "Recall (%)")...), FileOnly: len(classes) > maxShownRows,
+		Columns:  document.Columns("True class", append(slices.Clone(predicted), "Rows", "Recall (%)")...),
+		FileOnly: len(classes) > maxShownRows, Narrow: len(predicted) <= 3,
 		Note: fmt.Sprintf("Accuracy: %d of %d, or %.2f%%.", right, all, 100*float64(right)/float64(all)),
 	}
 	for class, name := range append(slices.Clone(classes), "(not in training)") {

@@ -68,9 +68,9 @@ func stages(paths [][]cell.Step, size func(cell.Step) int) (all []stage) {
 }
 
 // paths returns the figures and the table of what happens along the pruning paths.
-func (v *view) paths() []document.Block {
+func (v *view) paths() ([]document.Block, *document.Table) {
 	if v.t == nil {
-		return nil
+		return nil, nil
 	}
 	metric, size := analysis.PathMetric(v.data())
 	byMethod, largest := make([][]stage, len(v.a.Methods)), 0
@@ -80,7 +80,7 @@ func (v *view) paths() []document.Block {
 		}
 	}
 	if largest == 0 {
-		return nil
+		return nil, nil
 	}
 	axis, x := figure.Axis{Label: capitalized(metric) + " left", Log: true, Whole: true, Reversed: true}, func(size int) int { return size }
 	if metric == analysis.Weights && largest <= fewWeights {
@@ -105,7 +105,7 @@ func (v *view) paths() []document.Block {
 	if v.data().Facts.Whole { // its few rows make the error too coarse
 		blocks = append(blocks, plot("loss-paths", "Training loss", "training loss", loss))
 	}
-	return append(blocks, v.pathTable(metric, byMethod))
+	return blocks, v.pathTable(metric, byMethod)
 }
 
 // pathTable is table I of Silvestre and Ling (2006), for every method.

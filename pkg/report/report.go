@@ -177,8 +177,9 @@ func (v *view) datasetSection() document.Section {
 	}
 	s.Add(v.mainTable(), v.tradeOff())
 	details := document.Section{}
-	details.Add(v.forest())
-	details.Add(v.paths()...)
+	paths, pathTable := v.paths()
+	details.Add(paths...)
+	details.Add(v.forest(), pathTable)
 	tests := v.tests()
 	if datasets == 1 {
 		tests = append(tests, verdictTables(v.a, false)...)

@@ -37,7 +37,7 @@ func (v *view) mainTable() *document.Table {
 	if len(v.Measures) == 1 && v.main.Tested() {
 		column(document.Column{Title: "Mean rank", Numeric: true}, func(j int) document.Cell { return fixed(v.main.Summaries[j].MeanRank, 2) })
 	}
-	if v.main.Versus != nil {
+	if v.main.Versus != nil && (v.index != analysis.None || v.a.TestedAcross()) {
 		column(document.Column{Title: "Against " + v.a.ControlName()}, v.verdicts)
 	}
 	if len(v.Gaps) > 0 {
@@ -155,7 +155,7 @@ func verdictTables(a *analysis.Analysis, withError bool) (tables []document.Bloc
 		case i > 0 && m.Metric == analysis.Epochs:
 			t.Caption = "More epochs than " + a.ControlName() + " (as in table III of Silvestre and Ling, 2006)"
 		}
-		t.Rows = verdictRows(a, i)
+		t.Rows, t.Narrow = verdictRows(a, i), len(a.Datasets) <= 2
 		for _, d := range a.Datasets {
 			t.Columns = append(t.Columns, document.Column{Title: d.Name, Numeric: true})
 		}

@@ -21,13 +21,13 @@ func (v *view) tests() []document.Block {
 		}
 		blocks = append(blocks, t, v.pairsTable(m))
 	}
-	blocks = append(blocks, v.contestTable(), v.equalSizeTable(), v.rankSums())
+	blocks = append(blocks, v.contestTable(), v.equalSizeTable())
 	for i := range v.Measures {
 		if m := &v.Measures[i]; i == 0 || m.Metric == v.sizeMetric() {
 			blocks = append(blocks, v.diagrams(m)...)
 		}
 	}
-	return blocks
+	return append(blocks, v.rankSums())
 }
 
 // sizeMetric returns neurons, unless the weights tell another story: some method removes single ones.
@@ -56,7 +56,7 @@ func (v *view) omnibusTable() *document.Table {
 		case o.AllTied:
 			by = "no variation"
 		case o.By == analysis.MonteCarlo:
-			by = fmt.Sprintf("%d permutations, ± %.4f", o.Draws, o.StandardError)
+			by = fmt.Sprintf("%d permutations, s.e. %.1g", o.Draws, o.StandardError)
 		}
 		if o.Test != "friedman" {
 			by = "Skillings–Mack, " + by

@@ -53,6 +53,7 @@ type Table struct {
 	Columns  []Column
 	Rows     [][]Cell
 	FileOnly bool // left out of the HTML page
+	Narrow   bool // may stand beside another
 }
 
 // A Column describes one column of a table.

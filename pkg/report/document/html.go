@@ -105,7 +105,11 @@ func (p *page) block(block Block) {
 }
 
 func (p *page) table(t *Table) {
-	p.printf(`<div class="table"><p class="caption">%s</p><div class="scroll"><table><thead><tr>`, t.Caption)
+	class := "table"
+	if t.Narrow {
+		class += " narrow"
+	}
+	p.printf(`<div class="%s"><p class="caption">%s</p><div class="scroll"><table><thead><tr>`, class, t.Caption)
 	for _, c := range t.Columns {
 		p.WriteString("<th")
 		p.cell(c, Cell{Text: c.Title})

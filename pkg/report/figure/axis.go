@@ -15,6 +15,11 @@ type Axis struct {
 	Reversed bool
 }
 
+// reach returns the values that the axis must hold for a point. A spread down to 0 does not rule out a log scale.
+func (a Axis) reach(x float64, spread Interval) []float64 {
+	return append(slices.DeleteFunc(spread.ends(), func(end float64) bool { return a.Log && end == 0 }), x)
+}
+
 // A scale maps an axis's values to positions.
 type scale struct {
 	Axis
@@ -69,7 +74,7 @@ func (s *scale) at(x float64) float64 {
 func linearTicks(low, high float64, whole bool) (ticks []float64) {
 	step := math.Pow(10, math.Floor(math.Log10((high-low)/7)))
 	for _, factor := range []float64{1, 2, 5, 10} {
-		if (high-low)/(step*factor) <= 7 {
+		if (high-low)/(step*factor) <= 8 {
 			step *= factor
 			break
 		}
@@ -77,7 +82,7 @@ func linearTicks(low, high float64, whole bool) (ticks []float64) {
 	if whole {
 		step = max(step, 1)
 	}
-	for i := math.Ceil(low / step); i*step <= high && len(ticks) < 9; i++ {
+	for i := math.Ceil(low / step); i*step <= high && len(ticks) < 10; i++ {
 		ticks = append(ticks, i*step)
 	}
 	return ticks

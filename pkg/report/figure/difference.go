@@ -27,7 +27,7 @@ func (d CriticalDifference) Draw() *Figure {
 		labels[at] = fmt.Sprintf("%s (%.2f)", shorten(d.Names[j], maxLabel), d.MeanRanks[j])
 		widths[at/half] = max(widths[at/half], textWidth(labels[at]))
 	}
-	f := &Figure{Width: max(plotWidth, widths[0]+widths[1]+2*margin+32+max(200, min(18*float64(k), 600)))}
+	f := &Figure{Width: max(plotWidth, widths[0]+widths[1]+2*margin+32+max(170, min(18*float64(k), 600)))}
 	left, right := margin+widths[0]+16, f.Width-margin-widths[1]-16
 	x := func(rank float64) float64 { return left + (right-left)*(rank-1)/float64(k-1) }
 	thin := pen{stroke: ink, width: 1}

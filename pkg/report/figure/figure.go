@@ -23,6 +23,7 @@ type pen struct {
 	stroke, fill color
 	width        float64
 	dash         []float64
+	faint        bool // a fill that lets what is beneath show
 }
 
 // A shape is a set of polylines, closed if it is filled.
@@ -56,7 +57,8 @@ const (
 	margin     = 8
 	plotWidth  = 500
 	plotHeight = 310
-	maxLabel   = 220 // the width past which a name is shortened
+	faintness  = 0.13 // the opacity of a faint fill
+	maxLabel   = 220  // the width past which a name is shortened
 )
 
 const (

@@ -54,6 +54,17 @@ func textWidth(s string) float64 {
 	return ems * fontSize
 }
 
+// known reports whether the font has every character of s.
+func known(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool {
+		if r < unicode.MaxASCII {
+			return false
+		}
+		_, ok := advance(r)
+		return !ok
+	})
+}
+
 // shorten cuts the middle out of a text that is too wide, since names often differ only at an end.
 func shorten(s string, width float64) string {
 	runes := []rune(s)

@@ -35,6 +35,10 @@ func (f *Figure) PDF() ([]byte, error) {
 func (c color) rgb() (r, g, b int) { return int(c >> 16), int(c >> 8 & 255), int(c & 255) }
 
 func (s shape) drawPDF(pdf *fpdf.Fpdf) {
+	if s.pen.faint {
+		pdf.SetAlpha(faintness, "Normal")
+		defer pdf.SetAlpha(1, "Normal")
+	}
 	style := ""
 	if s.pen.fill != 0 {
 		style = "F"

@@ -63,7 +63,7 @@ func (p Plot) Draw() *Figure {
 			if i < len(lines) && len(lines) > maxBands {
 				q.YSpread = Interval{}
 			}
-			xs, ys = append(append(xs, q.X), q.XSpread.ends()...), append(append(ys, q.Y), q.YSpread.ends()...)
+			xs, ys = append(xs, p.X.reach(q.X, q.XSpread)...), append(ys, p.Y.reach(q.Y, q.YSpread)...)
 		}
 	}
 	for _, r := range p.Rules {
@@ -124,7 +124,7 @@ func (c *chart) bands(lines []Series) {
 			}
 		}
 		if slices.Reverse(lower); len(lower) > 1 {
-			c.line(pen{fill: s.Style.color().tint(0.14)}, append(upper, lower...)...)
+			c.line(pen{fill: s.Style.color(), faint: true}, append(upper, lower...)...)
 		}
 	}
 }

@@ -41,6 +41,9 @@ func (s shape) appendSVG(b []byte) []byte {
 	} else {
 		b = fmt.Appendf(b, `" fill="#%06x"`, uint32(s.pen.fill))
 	}
+	if s.pen.faint {
+		b = fmt.Appendf(b, ` opacity="%g"`, faintness)
+	}
 	if s.pen.stroke != 0 {
 		b = append(appendLength(fmt.Appendf(b, ` stroke="#%06x" stroke-width="`, uint32(s.pen.stroke)), s.pen.width), '"')
 	}
@@ -57,6 +60,9 @@ func (t text) appendSVG(b []byte) []byte {
 		b = append(b, ` text-anchor="middle"`...)
 	case end:
 		b = append(b, ` text-anchor="end"`...)
+	}
+	if known(t.s) { // so that a browser with other fonts still sets it as wide as it was measured
+		b = fmt.Appendf(b, ` textLength="%.1f" lengthAdjust="spacingAndGlyphs"`, textWidth(t.s))
 	}
 	if t.upwards {
 		b = fmt.Appendf(b, ` transform="rotate(-90 %.1f %.1f)"`, t.at.x, t.at.y)
