@@ -1,0 +1,181 @@
+package report_test
+
+import (
+	"context"
+	"encoding/csv"
+	"encoding/xml"
+	"io"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+
+	"github.com/poda-mlp/poda/pkg/internal/studytest"
+	"github.com/poda-mlp/poda/pkg/internal/testenv"
+)
+
+// The tests here give the report's files to the programs that people open them with.
+
+func TestAwkwardNames(t *testing.T) {
+	dir := write(t, awkwardStudy(t))
+	t.Run("file names", func(t *testing.T) {
+		if beside, _ := os.ReadDir(filepath.Dir(dir)); len(beside) != 1 {
+			t.Errorf("files were written outside the report's folder: %v", beside)
+		}
+		for _, path := range files(t, dir, "*/*") {
+			if !regexp.MustCompile(`^[\pL\d][\pL\d.-]*$`).MatchString(filepath.Base(path)) {
+				t.Errorf("unsafe name %q", path)
+			}
+		}
+		files(t, dir, "figures/Avaliação-shifts.pdf")
+	})
+	t.Run("CSV", func(t *testing.T) {
+		records, err := csv.NewReader(strings.NewReader(read(t, dir, "tables", "x-summary.csv"))).ReadAll()
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, name := range awkward {
+			if want := strings.Replace(name, "=", "'=", 1); records[2+i][0] != want {
+				t.Errorf("%q, want %q", records[2+i][0], want)
+			}
+		}
+	})
+	t.Run("SVG", func(t *testing.T) {
+		for _, path := range files(t, dir, "figures/*.svg") {
+			if texts := svgTexts(t, path); strings.HasSuffix(path, "-shifts.svg") {
+				holds(t, path, texts, awkward...)
+			}
+		}
+	})
+	t.Run("PDF", func(t *testing.T) {
+		holds(t, "the figure", run(t, dir, "pdftotext", "figures/x-shifts.pdf", "-"), awkward...)
+	})
+	t.Run("LaTeX", func(t *testing.T) {
+		source := `\documentclass{article}\usepackage[T1]{fontenc}\usepackage{lmodern,booktabs,graphicx}\begin{document}` + "\n"
+		for _, path := range files(t, dir, "tables/*.tex") {
+			source += `\input{tables/` + filepath.Base(path) + `}\clearpage` + "\n"
+		}
+		source += `\includegraphics[width=\linewidth]{figures/Avaliação-shifts}\end{document}`
+		if err := os.WriteFile(filepath.Join(dir, "all.tex"), []byte(source), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		run(t, dir, "pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex")
+		holds(t, "the tables", run(t, dir, "pdftotext", "-l", "3", "all.pdf", "-"), awkward[:5]...)
+	})
+	t.Run("Chromium", func(t *testing.T) {
+		browser := newBrowser(t)
+		holds(t, "the page", browser.open(t, dir), awkward...)
+		browser.open(t, write(t, invented(t, 1, 2, 20)))
+		browser.open(t, write(t, invented(t, 1, 25, 20)))
+		browser.open(t, write(t, studytest.Run(t, xor)))
+	})
+}
+
+func svgTexts(t *testing.T, path string) (texts string) {
+	decoder := xml.NewDecoder(strings.NewReader(read(t, path)))
+	for {
+		token, err := decoder.Token()
+		if err == io.EOF {
+			return texts
+		} else if err != nil {
+			t.Fatalf("%s: %v", path, err)
+		}
+		if text, ok := token.(xml.CharData); ok {
+			texts += string(text)
+		}
+	}
+}
+
+func run(t *testing.T, dir, program string, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), testenv.Program(t, program), args...)
+	cmd.Dir = dir
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", program, err, out[max(0, len(out)-1500):])
+	}
+	return string(out)
+}
+
+type browser struct {
+	ctx      context.Context
+	mu       sync.Mutex
+	requests []string
+	messages []any
+}
+
+func newBrowser(t *testing.T) *browser {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	t.Cleanup(cancel)
+	ctx, cancel = chromedp.NewExecAllocator(ctx,
+		chromedp.ExecPath(testenv.Program(t, "chromium")), chromedp.WSURLReadTimeout(2*time.Minute),
+		chromedp.Headless, chromedp.DisableGPU, chromedp.NoFirstRun, chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-background-networking", true),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-sync", true))
+	t.Cleanup(cancel)
+	b := new(browser)
+	b.ctx, cancel = chromedp.NewContext(ctx)
+	t.Cleanup(cancel)
+	chromedp.ListenTarget(b.ctx, func(event any) {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		switch e := event.(type) {
+		case *network.EventRequestWillBeSent:
+			b.requests = append(b.requests, e.Request.URL)
+		case *log.EventEntryAdded:
+			b.messages = append(b.messages, e.Entry.Text)
+		case *runtime.EventConsoleAPICalled, *runtime.EventExceptionThrown:
+			b.messages = append(b.messages, e)
+		}
+	})
+	return b
+}
+
+// layoutFaults lists labels that overlap or leave their figure, and a page wider than its window.
+const layoutFaults = `(() => {
+	const faults = [...document.querySelectorAll("script")].map(() => "a script");
+	if (document.documentElement.scrollWidth > innerWidth) faults.push("the page scrolls sideways");
+	for (const svg of document.querySelectorAll("svg")) {
+		const frame = svg.getBoundingClientRect(), where = " in " + svg.ariaLabel;
+		const labels = [...svg.querySelectorAll("text")].map(e => ({text: e.textContent, box: e.getBoundingClientRect()}));
+		labels.forEach(({text, box: a}, i) => {
+			if (a.left < frame.left || a.right > frame.right || a.top < frame.top || a.bottom > frame.bottom) faults.push(text + " is cut off" + where);
+			for (const {text: other, box: b} of labels.slice(i + 1)) {
+				const across = Math.min(a.right, b.right) - Math.max(a.left, b.left), down = Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top);
+				if (across > 1 && down > 1) faults.push(text + " overlaps " + other + where);
+			}
+		});
+	}
+	return faults;
+})()`
+
+// open checks a report in a wide and a narrow window, and returns its text.
+func (b *browser) open(t *testing.T, dir string) (text string) {
+	t.Helper()
+	page := (&url.URL{Scheme: "file", Path: filepath.ToSlash(filepath.Join(dir, "report.html"))}).String()
+	var wide, narrow []string
+	if err := chromedp.Run(b.ctx,
+		chromedp.EmulateViewport(1280, 900), chromedp.Navigate(page), chromedp.Evaluate(layoutFaults, &wide),
+		chromedp.EmulateViewport(375, 700), chromedp.Evaluate(layoutFaults, &narrow), chromedp.Evaluate("document.body.innerText", &text),
+	); err != nil {
+		t.Fatal(err)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(wide)+len(narrow)+len(b.messages) > 0 || !slices.Equal(b.requests, []string{page}) {
+		t.Errorf("wide: %q\nnarrow: %q\nconsole: %v\nrequests: %q", wide, narrow, b.messages, b.requests)
+	}
+	b.requests, b.messages = nil, nil
+	return text
+}
