@@ -90,6 +90,9 @@ func (r *reader) score(row, column int, hasDiverged bool) (float64, error) {
 }
 
 func (r *reader) setMethods(names []string, blocks int) error {
+	if len(names) == 0 {
+		return fmt.Errorf("%s: a comparison needs at least 2 methods, and this has only the column %.60q", r.file, r.Names[0])
+	}
 	if len(names) > maxPairedMethods {
 		return fmt.Errorf("%s: there are %d methods, and the limit is %d; in a wide table each method is a column", r.file, len(names), maxPairedMethods)
 	}
@@ -261,8 +264,8 @@ func (r *reader) fill(places []place, columns, status []int) (err error) {
 	for i, p := range places {
 		s := r.sheets[p.sheet]
 		if earlier, twice := first[p]; twice {
-			return r.errorf(i, "%q has a score for %s %q of %q on line %d too; name the repeats in a column called replicate",
-				r.methods[p.method].Name, s.Block, s.blocks[p.block], s.Name, r.Lines[earlier])
+			return r.errorf(i, "%q has a score for %s %q on line %d too; tell repeats apart by a column named replicate",
+				r.methods[p.method].Name, s.Block, s.blocks[p.block], r.Lines[earlier])
 		}
 		first[p] = int32(i)
 		ended := cell.Status(strings.ToLower(join(r.Rows[i], status)))

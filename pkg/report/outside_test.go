@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/csv"
 	"encoding/xml"
+	"errors"
 	"io"
 	"net/url"
 	"os"
@@ -71,6 +72,8 @@ func TestAwkwardNames(t *testing.T) {
 			t.Fatal(err)
 		}
 		run(t, dir, "pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex")
+		run(t, dir, "pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-jobname=plain",
+			`\documentclass{article}\usepackage{booktabs}\begin{document}\input{tables/x-summary}\input{tables/x-omnibus}\end{document}`)
 		holds(t, "the tables", run(t, dir, "pdftotext", "-l", "3", "all.pdf", "-"), awkward[:5]...)
 	})
 	t.Run("Chromium", func(t *testing.T) {
@@ -127,7 +130,7 @@ func newBrowser(t *testing.T) *browser {
 	b := new(browser)
 	b.ctx, cancel = chromedp.NewContext(ctx)
 	t.Cleanup(cancel)
-	chromedp.ListenTarget(b.ctx, func(event any) {
+	err := chromedp.Listen(b.ctx, func(event any) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		switch e := event.(type) {
@@ -139,6 +142,9 @@ func newBrowser(t *testing.T) *browser {
 			b.messages = append(b.messages, e)
 		}
 	})
+	if err != nil {
+		t.Fatal(err)
+	}
 	return b
 }
 
@@ -161,20 +167,27 @@ const layoutFaults = `(() => {
 })()`
 
 // open checks a report in a wide and a narrow window, and returns its text.
-func (b *browser) open(t *testing.T, dir string) (text string) {
+func (b *browser) open(t *testing.T, dir string) string {
 	t.Helper()
 	page := (&url.URL{Scheme: "file", Path: filepath.ToSlash(filepath.Join(dir, "report.html"))}).String()
-	var wide, narrow []string
-	if err := chromedp.Run(b.ctx,
-		chromedp.EmulateViewport(1280, 900), chromedp.Navigate(page), chromedp.Evaluate(layoutFaults, &wide),
-		chromedp.EmulateViewport(375, 700), chromedp.Evaluate(layoutFaults, &narrow), chromedp.Evaluate("document.body.innerText", &text),
-	); err != nil {
+	var faults []string
+	navigated := chromedp.Do(b.ctx, chromedp.Navigate(page))
+	for _, width := range []int64{1280, 375} {
+		resized := chromedp.Do(b.ctx, chromedp.EmulateViewport(width, 800))
+		found, err := chromedp.Run(b.ctx, chromedp.Evaluate[[]string](layoutFaults))
+		if err := errors.Join(navigated, resized, err); err != nil {
+			t.Fatal(err)
+		}
+		faults = append(faults, found...)
+	}
+	text, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.body.innerText"))
+	if err != nil {
 		t.Fatal(err)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if len(wide)+len(narrow)+len(b.messages) > 0 || !slices.Equal(b.requests, []string{page}) {
-		t.Errorf("wide: %q\nnarrow: %q\nconsole: %v\nrequests: %q", wide, narrow, b.messages, b.requests)
+	if len(faults)+len(b.messages) > 0 || !slices.Equal(b.requests, []string{page}) {
+		t.Errorf("layout: %q\nconsole: %v\nrequests: %q", faults, b.messages, b.requests)
 	}
 	b.requests, b.messages = nil, nil
 	return text

@@ -25,11 +25,11 @@ func TestTextStaysText(t *testing.T) {
 	table := tableOf("t", "=a|<b>\n\x1b[2J*")
 	doc := document.Document{Sections: []document.Section{{Blocks: []document.Block{table}}}}
 	for want, got := range map[string][]byte{
-		"\"'=a|<b>\n":                             table.CSV(),
-		`| =a\|\<b\>  \[2J\* |`:                   table.Markdown(),
-		`=a|\textless{}b\textgreater{}  {[}2J{*}`: table.LaTeX(),
-		"=a|&lt;b&gt;":                            doc.HTML(),
-		"  =a|<b>  [2J*\n":                        doc.Text(),
+		"\"'=a|<b>\n":           table.CSV(),
+		`| =a\|\<b\>  \[2J\* |`: table.Markdown(),
+		`=a\textbar{}\textless{}b\textgreater{}  {[}2J{*}`: table.LaTeX(),
+		"=a|&lt;b&gt;":     doc.HTML(),
+		"  =a|<b>  [2J*\n": doc.Text(),
 	} {
 		if !strings.Contains(string(got), want) {
 			t.Errorf("no %q in\n%s", want, got)

@@ -9,13 +9,13 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// LaTeX returns the table as a float for \input. It needs the packages booktabs and graphicx,
-// and fontenc with T1, and shrinks to the width of the line if it must.
+// LaTeX returns the table as a float for \input. It needs the package booktabs, and for some accents
+// fontenc with T1. If graphicx is loaded, a table that is wider than the line shrinks to fit.
 func (t *Table) LaTeX() []byte {
 	var b bytes.Buffer
-	b.WriteString("% Needs \\usepackage[T1]{fontenc} and \\usepackage{booktabs,graphicx}.\n\\begin{table}\n\\centering\n")
+	b.WriteString("% Needs booktabs. With graphicx it shrinks to fit; some accents need \\usepackage[T1]{fontenc}.\n\\begin{table}\n\\centering\n")
 	fmt.Fprintf(&b, "\\caption{%s}\n", latex(t.Caption))
-	b.WriteString("\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n\\begin{tabular}{")
+	b.WriteString(`\sbox0{\begin{tabular}{`)
 	header := make([]Cell, len(t.Columns))
 	for j, c := range t.Columns {
 		if header[j].Text = c.Title; c.Numeric {
@@ -29,6 +29,7 @@ func (t *Table) LaTeX() []byte {
 		b.WriteString(latexRow(row))
 	}
 	b.WriteString("\\bottomrule\n\\end{tabular}}\n")
+	b.WriteString(`\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0` + "\n")
 	if t.Note != "" {
 		fmt.Fprintf(&b, "\\par\\smallskip{\\footnotesize %s\\par}\n", latex(t.Note))
 	}
@@ -84,6 +85,8 @@ func latexCommand(r rune) string {
 		return `\textasciitilde{}`
 	case '^':
 		return `\textasciicircum{}`
+	case '|':
+		return `\textbar{}`
 	case '<':
 		return `\textless{}`
 	case '>':

@@ -1,0 +1,179 @@
+package analysis_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/poda-mlp/poda/pkg/analysis"
+	"github.com/poda-mlp/poda/pkg/cell"
+	"github.com/poda-mlp/poda/pkg/dataset"
+	"github.com/poda-mlp/poda/pkg/internal/studytest"
+	"github.com/poda-mlp/poda/pkg/result"
+)
+
+// cells splits a table whose lines end in semicolons.
+func cells(table string) *dataset.Cells {
+	lines := strings.Split(table, ";")
+	c := &dataset.Cells{Names: strings.Split(lines[0], ",")}
+	for i, line := range lines[1:] {
+		c.Rows, c.Lines = append(c.Rows, strings.Split(line, ",")), append(c.Lines, i+2)
+	}
+	return c
+}
+
+func TestTableRefuses(t *testing.T) {
+	const good = "run,a,b;1,1,2;2,3,4"
+	margin := analysis.Margin{Value: 1}
+	for _, c := range []struct {
+		table, want string
+		options     analysis.Options
+	}{
+		{table: "run,a,b", want: "t.csv: there are no scores"},
+		{table: "run,a;1,2;2,3", want: "has 1 method and 2 blocks"},
+		{table: "run;1;2", want: "at least 2 methods"},
+		{table: "run,a,b;1,2,3", want: "has 2 methods and 1 block"},
+		{table: "run,a,b;1,,;2,,", want: "0 blocks"},
+		{table: "run,a,b;1,1,2;2,NaN,4", want: `t.csv:3: column "a": NaN cannot be ranked`},
+		{table: "run,a,b;1,1,inf;2,3,4", want: `t.csv:2: column "b": inf cannot be ranked`},
+		{table: "run,a,b;1,1,1e999;2,3,4", want: `1e999 cannot be ranked`},
+		{table: "run,a,b;1,1,2 ± 1;2,3,4", want: `t.csv:2: column "b": "2 ± 1" is not a number`},
+		{table: "run,a,a;1,1,2;2,3,4", want: "column 3 needs a method's name of its own"},
+		{table: "data,a,b;x,1,2;x,3,4", want: `t.csv:3: the block "x" is on line 2 too`},
+		{table: good + ";Average,2,3", want: `t.csv:4: "Average" looks like a summary`},
+		{table: good + ";,2,3", want: `t.csv:4: the row has no name`},
+		{table: "Model,iris,wine;svm,1,2;knn,3,4", want: "turn the table"},
+		{table: "dataset,method,auc,f1;x,a,1,2", want: "--score: the columns are auc and f1"},
+		{table: "dataset,method;x,a", want: "no column of scores"},
+		{table: "dataset,method,auc;x,a,1;x,,1", want: `t.csv:3: column "method" is empty`},
+		{table: "dataset,method,auc;x,a,1;x,b,1;x,a,2", want: `t.csv:4: "a" has a score for dataset "x" on line 2 too`},
+		{table: good, options: analysis.Options{Control: "c"}, want: `"c" is not among the methods, which are a and b`},
+		{table: good, options: analysis.Options{Margin: margin}, want: "need a control"},
+		{table: good, options: analysis.Options{Score: "a"}, want: "long table"},
+		{table: good, options: analysis.Options{Control: "A", Margins: map[string]analysis.Margin{"u": margin}}, want: `a margin is given for "u"`},
+	} {
+		if _, err := analysis.Table("t.csv", cells(c.table), c.options); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want %q", c.table, err, c.want)
+		}
+	}
+}
+
+func TestReplicatesAreNotPooled(t *testing.T) {
+	table := "Dataset,Classifier,seed,fold,accuracy"
+	for i := range 3 * 2 * 4 {
+		table += fmt.Sprintf(";d%d,m%d,%d,%d,%d", i/8, i%2, i/2%2, i/4%2, 90+i%2)
+	}
+	a, err := analysis.Table("t.csv", cells(table), analysis.Options{Control: "m0", HigherIsBetter: true, Catalogue: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := a.Across.Measures[0].Versus[1]
+	if a.Datasets[0].Blocks != 4 || c.N != 3 || c.Wins != 3 || c.Shift != 1 || c.Verdict != analysis.TooFewBlocks || !slices.Equal(a.Tests["wilcoxon_control.n"].([]int), []int{3}) {
+		t.Errorf("%d replicates; across datasets %+v", a.Datasets[0].Blocks, c)
+	}
+	says(t, a, "3 datasets are too few", "does not show that methods do the same")
+}
+
+// Shuffling a long table reorders its datasets, replicates and methods all at once.
+func TestOrderChangesNoVerdict(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	names := []string{"control", "a", "b", "scratch"}
+	for trial := range 6 {
+		var rows []string
+		for i := range 2 * 9 * len(names) {
+			if j := i % len(names); trial%2 == 0 || rng.IntN(12) > 0 {
+				rows = append(rows, fmt.Sprintf("d%d,%s,%d,%v,%d", i/36, names[j], i/4%9, float64(rng.IntN(4+j))/3, 9-rng.IntN(1+4*min(j, 1))))
+			}
+		}
+		verdicts := func() (all []string) {
+			rng.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+			a, err := analysis.Table("t.csv", cells("dataset,method,replicate,test_error,weights;"+strings.Join(rows, ";")), analysis.Options{Margin: analysis.Margin{Value: 1}, Paper: trial%3 == 0})
+			if err != nil {
+				t.Fatal(err)
+			}
+			return facts(t, a)
+		}
+		if first, second := verdicts(), verdicts(); !slices.Equal(first, second) {
+			t.Errorf("%s\n\n%s", strings.Join(first, "\n"), strings.Join(second, "\n"))
+		}
+	}
+}
+
+// facts lists every number and verdict by the names that it is about.
+func facts(t *testing.T, a *analysis.Analysis) (all []string) {
+	add := func(values ...any) {
+		text, err := json.Marshal(values)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, string(text))
+	}
+	for _, d := range append(a.Datasets, *a.Across) {
+		for j, method := range a.Methods {
+			add(d.Name, method.Name, d.Pick == j, d.Claims[j])
+			for _, m := range d.Measures {
+				add(d.Name, method.Name, m.Metric, m.Omnibus, m.Summaries[j], m.Versus[j])
+			}
+		}
+		for _, c := range d.Contests {
+			add(d.Name, a.Methods[c.Baseline], a.Methods[c.Leader], c.Outcome, c.PBetter, c.PBeaten, c.PNonInferior)
+		}
+	}
+	slices.Sort(all)
+	return all
+}
+
+// The run's own analysis, and that of its cells.csv, on errors that no decimal holds.
+func TestCellsCSVAgreesWithTheStudy(t *testing.T) {
+	rng, dir := rand.New(rand.NewPCG(7, 8)), t.TempDir()
+	s := studytest.Empty(t, studytest.Design(2, 12, "{use: saliency, name: '=1+1'}", "random")).Study
+	plan, err := s.Plan()
+	if err != nil {
+		t.Fatal(err)
+	}
+	table, err := result.Write(dir, s, func(each func(int, result.Record) error) (err error) {
+		for i := 0; i < plan.Len() && err == nil; i++ {
+			c := studytest.Cell(100+rng.IntN(9), 32>>(i%3), rng.IntN(99))
+			switch i {
+			case 4:
+				c.Status, c.TestError, c.Epochs = cell.Diverged, math.Inf(1), cell.WorstEpochs
+			case 50:
+				c.Status = cell.Failed
+			}
+			err = each(i, result.Record{Result: cell.Result{Summary: c}})
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	read, err := dataset.ReadCells(filepath.Join(dir, "cells.csv"), dataset.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	a, err := analysis.Table("cells.csv", read, analysis.Options{Margin: analysis.Margin{Value: 1}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	own := analyse(t, table)
+	if diff := cmp.Diff(append(facts(t, own), own.Answer.Gaps...), append(facts(t, a), a.Answer.Gaps...)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func ExampleTable() {
+	accuracy := cells("dataset,forest,linear;iris,96,95;wine,98,96;glass,79,64;ecoli,87,84;bupa,73,68;monks,99,80")
+	a, err := analysis.Table("accuracy.csv", accuracy, analysis.Options{Control: "linear", HigherIsBetter: true})
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(a.Answer.Findings[0], a.Overall().Measures[0].Versus[0].Difference.Holm)
+	// Output: forest did significantly better than linear. 0.03125
+}
