@@ -68,7 +68,8 @@ const (
 
 // An Answer is the conclusion in plain sentences.
 type Answer struct {
-	Gaps     []string `json:"gaps,omitempty"` // cells that are missing, failed or diverged
+	Gaps     []string `json:"gaps,omitempty"`  // cells that are missing, failed or diverged
+	Notes    []string `json:"notes,omitempty"` // how a table of scores was read
 	Findings []string `json:"findings"`
 	Limits   []string `json:"limits,omitempty"` // what the data cannot establish
 }

@@ -37,6 +37,10 @@ func (r *reader) errorf(row int, format string, args ...any) error {
 	return fmt.Errorf("%s:%d: %s", r.file, r.Lines[row], fmt.Sprintf(format, args...))
 }
 
+func (r *reader) doubt(format string, args ...any) {
+	r.doubts = append(r.doubts, fmt.Sprintf(format, args...))
+}
+
 // columns returns those that have one of the headers, in the headers' order.
 func (r *reader) columns(headers ...string) (found []int) {
 	for _, header := range headers {
@@ -139,7 +143,10 @@ func (r *reader) wide() error {
 		}
 	}
 	if !r.holdsText(0) && slices.ContainsFunc(blocks.names, func(name string) bool { return strings.Contains(name, ".") }) {
-		r.doubts = []string{fmt.Sprintf("The first column, %q, is taken to name the blocks, though it looks like scores. If it is a method, put a column of names before it.", r.Names[0])}
+		r.doubt("took the first column, %q, to name the blocks; if it holds a method's scores, put a column of names before it", r.Names[0])
+	}
+	if _, err := strconv.ParseFloat(r.Names[1], 64); err == nil && strings.Contains(strings.Join(r.Names[1:], ""), ".") {
+		r.doubt("took the first row to name the methods; if it holds scores, add a header or pass --header no")
 	}
 	s.blocks, r.sheets = blocks.names, []*sheet{s}
 	return nil

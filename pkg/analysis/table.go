@@ -59,7 +59,7 @@ func Table(file string, cells *dataset.Cells, o Options) (*Analysis, error) {
 		a.Tests = table.Catalogue(a.Control, a.Overall().Margin, Alpha, affordableDraws(table.Blocks()*len(a.Methods)))
 	}
 	a.conclude()
-	a.Answer.Gaps = append(a.Answer.Gaps, r.doubts...)
+	a.Answer.Notes = slices.Concat(cells.Notes, r.doubts)
 	return a, nil
 }
 

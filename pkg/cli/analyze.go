@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 
@@ -75,6 +76,7 @@ func (a *app) analyze(path string, f analyzeFlags) error {
 	if err := f.parseMargins(); err != nil {
 		return badInput(err)
 	}
+	f.reader.Header = cmp.Or(f.reader.Header, "yes") // methods may be named by numbers
 	cells, err := dataset.ReadCells(path, f.reader)
 	if err != nil {
 		return badInput(err)

@@ -94,9 +94,8 @@ func answer(a *analysis.Analysis) document.Section {
 	for _, sentence := range a.Answer.Findings {
 		s.Add(document.Paragraph(sentence))
 	}
-	if len(a.Answer.Limits) > 0 {
-		s.Add(document.Heading("What the data cannot establish"), document.List(a.Answer.Limits))
-	}
+	s.Add(under("What the data cannot establish", document.List(a.Answer.Limits))...)
+	s.Add(under("In reading the table, poda", document.List(a.Answer.Notes))...)
 	return s
 }
 

@@ -158,11 +158,11 @@ func TestConfusion(t *testing.T) {
 	}
 }
 
-// BenchmarkWrite analyses and draws studies of the paper's design, and very large ones.
+// BenchmarkWrite analyses and draws studies of the paper's design (with short training, which the report does not feel), and very large ones.
 func BenchmarkWrite(b *testing.B) {
-	paper := "protocol: silvestre2006\ntraining: {max_epochs: 5}\nnetwork: {hidden: [33]}\ndatasets:\n"
+	paper := "protocol: silvestre2006\ntraining: {max_epochs: 2}\nnetwork: {hidden: [33]}\ndatasets:\n"
 	for d := range 7 {
-		paper += fmt.Sprintf("- {name: data-%d, generate: gaussian-%d}\n", d, 1+d%5)
+		paper += fmt.Sprintf("- {name: data-%d, generate: {name: gaussian-%d, rows: 540}}\n", d, 1+d%5)
 	}
 	for _, c := range []struct {
 		name  string
