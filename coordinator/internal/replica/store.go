@@ -1,0 +1,281 @@
+// Package replica keeps the ledger on disk and in step with other coordinators.
+// It is the only package that knows Raft.
+package replica
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/raft"
+	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/poda-mlp/poda/coordinator/internal/durable"
+)
+
+// Format is the version of the state folder, its log entries and its snapshots.
+const Format = 1
+
+// lockWait is short: a lock that is held belongs to a live process.
+const lockWait = 200 * time.Millisecond
+
+// ErrLocked means that another process has the store open.
+var ErrLocked = errors.New("is in use by another poda process")
+
+// A Store is a coordinator's state folder, locked for this process.
+type Store struct {
+	dir       string
+	identity  identity
+	log       *raftboltdb.BoltStore
+	snapshots raft.SnapshotStore
+	logger    hclog.Logger
+}
+
+// identity is the file store.json.
+type identity struct {
+	Format      int    `json:"format"`
+	ID          string `json:"id"`
+	Founder     bool   `json:"founder"`     // it made its cluster, and did not join it
+	Established bool   `json:"established"` // it has been a voter, so its log cannot be empty
+}
+
+// Open locks the store in dir, or makes one that founds a cluster or will join one.
+// A store that is damaged, newer or in use is refused, and left as it is.
+func Open(dir string, founder bool, log *slog.Logger) (*Store, error) {
+	s := &Store{dir: dir, logger: raftLogger(log)}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	if err := checkMount(dir); err != nil {
+		return nil, err
+	}
+	if err := s.inspect(); err != nil {
+		return nil, err
+	}
+	var err error
+	if s.log, err = s.openLog(false); err != nil {
+		return nil, err
+	}
+	if err := s.prepare(founder); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// ID returns the name that this coordinator has in its cluster.
+func (s *Store) ID() string { return s.identity.ID }
+
+// Founder reports whether this coordinator made its cluster.
+func (s *Store) Founder() bool { return s.identity.Founder }
+
+// Established reports whether this coordinator has ever been a voter.
+func (s *Store) Established() bool { return s.identity.Established }
+
+// Establish records that this coordinator is a voter.
+func (s *Store) Establish() error {
+	if s.identity.Established {
+		return nil
+	}
+	s.identity.Established = true
+	return s.writeIdentity()
+}
+
+// Close releases the store.
+func (s *Store) Close() error { return s.log.Close() }
+
+func (s *Store) path(name string) string { return filepath.Join(s.dir, name) }
+
+func (s *Store) damaged(name string, err error) error {
+	return fmt.Errorf("%s is damaged: %w", s.path(name), err)
+}
+
+func (s *Store) openLog(readOnly bool) (*raftboltdb.BoltStore, error) {
+	log, err := raftboltdb.New(raftboltdb.Options{
+		Path:        s.path("raft.db"),
+		BoltOptions: &bbolt.Options{Timeout: lockWait, ReadOnly: readOnly, NoFreelistSync: true},
+	})
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return nil, fmt.Errorf("%s %w", s.dir, ErrLocked)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot open and lock %s: %w", s.path("raft.db"), err)
+	}
+	return log, nil
+}
+
+func (s *Store) readIdentity() error {
+	text, err := os.ReadFile(s.path("store.json"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(text, &s.identity); err != nil {
+		return s.damaged("store.json", err)
+	}
+	if s.identity.Format > Format {
+		return fmt.Errorf("%s has format %d, of a newer poda; this one reads format %d", s.dir, s.identity.Format, Format)
+	}
+	return nil
+}
+
+func (s *Store) writeIdentity() error {
+	text, err := json.Marshal(s.identity)
+	if err != nil {
+		return err
+	}
+	return durable.WriteFile(s.path("store.json"), append(text, '\n'))
+}
+
+// inspect reads all that Raft would, without writing. Raft itself panics on a damaged
+// log, and passes over a damaged snapshot.
+func (s *Store) inspect() (err error) {
+	if err := s.readIdentity(); err != nil {
+		return err
+	}
+	if info, err := os.Stat(s.path("raft.db")); err != nil || info.Size() == 0 {
+		if s.identity.Established {
+			return s.damaged("raft.db", errors.New("it is missing or empty"))
+		}
+		return nil
+	}
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // bolt maps the file, and trusts it
+	defer func() {
+		if p := recover(); p != nil {
+			err = s.damaged("raft.db", fmt.Errorf("%v", p))
+		}
+	}()
+	log, err := s.openLog(true)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	if s.identity.ID == "" {
+		if _, err := os.Stat(s.path("snapshots")); err == nil {
+			return s.damaged("store.json", errors.New("it is missing or has no id"))
+		}
+		return nil // the first start got no further than making the file
+	}
+	covered, err := s.inspectSnapshot()
+	if err != nil {
+		return s.damaged("snapshots", err)
+	}
+	if err := inspectLog(log, covered, s.identity.Established); err != nil {
+		return s.damaged("raft.db", err)
+	}
+	return nil
+}
+
+// inspectSnapshot checks the latest snapshot, and returns the last entry that it covers.
+func (s *Store) inspectSnapshot() (covered uint64, err error) {
+	folders, _ := os.ReadDir(s.path("snapshots")) // none if there is no such folder
+	var latest string
+	for _, folder := range folders {
+		if !folder.IsDir() || strings.HasSuffix(folder.Name(), ".tmp") {
+			continue
+		}
+		var meta raft.SnapshotMeta
+		text, err := os.ReadFile(filepath.Join(s.path("snapshots"), folder.Name(), "meta.json"))
+		if err == nil && json.Unmarshal(text, &meta) == nil && meta.Index > covered {
+			covered, latest = meta.Index, folder.Name()
+		}
+	}
+	if latest == "" {
+		return 0, nil
+	}
+	f, err := os.Open(filepath.Join(s.path("snapshots"), latest, "state.bin"))
+	if err != nil {
+		return 0, err
+	}
+	defer f.Close()
+	return covered, readSnapshot(f, func([]byte) error { return nil })
+}
+
+func inspectLog(log raft.LogStore, covered uint64, established bool) error {
+	last, err := log.LastIndex()
+	if err != nil {
+		return err
+	}
+	if established && max(last, covered) == 0 {
+		return errors.New("it has no entries")
+	}
+	for index := covered + 1; index <= last; index++ {
+		var entry raft.Log
+		if err = log.GetLog(index, &entry); err == nil {
+			switch entry.Type {
+			case raft.LogCommand:
+				_, err = decodeCommand(entry.Data)
+			case raft.LogConfiguration:
+				raft.DecodeConfiguration(entry.Data) // panics if it is damaged
+			}
+		}
+		if err != nil {
+			return fmt.Errorf("entry %d: %w", index, err)
+		}
+	}
+	return nil
+}
+
+// prepare finishes opening a store that this process has locked.
+func (s *Store) prepare(founder bool) (err error) {
+	if err := checkLock(s.path("raft.db")); err != nil {
+		return err
+	}
+	if err := s.readIdentity(); err != nil { // again, now that no one else can write it
+		return err
+	}
+	if s.identity.ID == "" {
+		s.identity = identity{Format: Format, ID: strings.ToLower(rand.Text()[:8]), Founder: founder}
+		if err := errors.Join(s.writeIdentity(), durable.SyncDir(filepath.Dir(filepath.Clean(s.dir)))); err != nil {
+			return err
+		}
+	}
+	folders, _ := os.ReadDir(s.path("snapshots")) // none in a new store
+	for _, folder := range folders {
+		if strings.HasSuffix(folder.Name(), ".tmp") { // left by a crash in mid-snapshot
+			if err := os.RemoveAll(filepath.Join(s.path("snapshots"), folder.Name())); err != nil {
+				return err
+			}
+		}
+	}
+	s.snapshots, err = raft.NewFileSnapshotStoreWithLogger(s.dir, 1, s.logger)
+	return err
+}
+
+// checkLock makes sure that the lock on a bolt file keeps a second opener out.
+func checkLock(path string) error {
+	second, err := bbolt.Open(path, 0o600, &bbolt.Options{ReadOnly: true, Timeout: time.Nanosecond})
+	if err == nil {
+		return errors.Join(unlockable(filepath.Dir(path), "ignores file locks"), second.Close())
+	}
+	return nil
+}
+
+func unlockable(dir, fault string) error {
+	return fmt.Errorf("%s is on a file system that %s, so two processes could ruin the store; choose a folder on a local disk", dir, fault)
+}
+
+// Recover makes this coordinator the only voter of its cluster, with every entry that
+// it has. The store must not be running.
+func (s *Store) Recover() error {
+	if !s.identity.Established {
+		return fmt.Errorf("%s has never been a voter's state folder", s.dir)
+	}
+	address, transport := raft.NewInmemTransport("recovered") // the next start sets the real address
+	f := newFSM()
+	return errors.Join(raft.RecoverCluster(s.config(), f, s.log, s.log, s.snapshots, transport, s.alone(address)), f.err())
+}
+
+func (s *Store) alone(address raft.ServerAddress) raft.Configuration {
+	return raft.Configuration{Servers: []raft.Server{{ID: raft.ServerID(s.identity.ID), Address: address}}}
+}
