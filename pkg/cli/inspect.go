@@ -44,7 +44,11 @@ func (a *app) inspectCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				report = inspectData(t)
+				if report = inspectData(t); asJSON { // a person should see them even if a program reads the rest
+					for _, note := range t.Facts().Notes {
+						a.notef("Note: %s", note)
+					}
+				}
 			}
 			if asJSON {
 				return a.printJSON(report)

@@ -58,6 +58,6 @@ func ReadCells(path string, o Options) (*Cells, error) {
 	for row := range g.column(0) {
 		c.Rows, c.Lines = append(c.Rows, all[row*g.width:][:g.width:g.width]), append(c.Lines, int(g.lines[row]))
 	}
-	c.Notes = l.notes
+	c.Notes = l.sentences()
 	return c, nil
 }

@@ -18,6 +18,8 @@ type grid struct {
 	texts   [][]segment
 	missing []int  // by column
 	gone    []bool // rows that have been left out; nil if none
+
+	progress float64 // the share of the file that ends with these rows, or 0 if that is unknown
 }
 
 var unread = float32(math.Inf(1))
@@ -52,11 +54,16 @@ func (g *grid) reset() {
 	clear(g.missing)
 }
 
-// extend appends another grid's rows. When it must grow, it makes room for expected rows in all.
-func (g *grid) extend(more *grid, expected int) {
-	if need := g.rows() + more.rows(); need*g.width > cap(g.values) {
-		room := min(max(expected, need+need/4), max(need, MaxCells/g.width))
-		g.values = append(make([]float32, 0, room*g.width), g.values...)
+// extend appends the next part of a file. It makes room for the whole file early, while there is little to copy;
+// room that is never written takes no memory.
+func (g *grid) extend(more *grid) {
+	need := g.rows() + more.rows()
+	expected := need
+	if more.progress > 0 {
+		expected = max(need, min(int(float64(need)/more.progress), MaxCells/g.width))
+	}
+	if expected*g.width > cap(g.values) {
+		g.values = append(make([]float32, 0, (expected+expected/2)*g.width), g.values...)
 	}
 	for j, segments := range more.texts {
 		for _, s := range segments {
@@ -105,12 +112,12 @@ func (g *grid) textsOf(j int) iter.Seq2[int, []byte] {
 
 // gather appends the given columns of the rows that are left. Rising columns may be gathered into values[:0].
 func (g *grid) gather(into []float32, columns []int) []float32 {
+	into = slices.Grow(into, g.rows()*len(columns))
 	for row := range g.rows() {
 		if g.isGone(row) {
 			continue
 		}
 		values := g.values[row*g.width:][:g.width]
-		into = slices.Grow(into, len(columns))
 		dst := into[len(into) : len(into)+len(columns)]
 		for k, j := range columns {
 			dst[k] = values[j]

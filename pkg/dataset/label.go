@@ -94,6 +94,7 @@ func (r *reading) readOneLabel(j int) error {
 			r.title(j), len(w.list), len(w.rows), MaxClasses)
 	}
 	r.classes = sortedVocabulary(w)
+	r.noteLookalikes(j, r.classes)
 	g.fill(j, w, r.classes.codes(w, 0))
 	return nil
 }
@@ -228,25 +229,33 @@ func (g *grid) countValues(j, most int) int {
 	return len(numbers) + len(texts)
 }
 
-// noteClasses names the classes that are too rare to stratify, and those that may be one class spelt twice.
+// noteClasses names the classes that are too rare to stratify.
 func (r *reading) noteClasses() {
 	const rare = 5
 	f := r.table.facts
 	var few []int
-	spelling := make(map[string]string)
-	for class, name := range f.Classes {
-		if f.ClassCounts[class] < rare {
+	for class, rows := range f.ClassCounts {
+		if rows < rare {
 			few = append(few, class)
 		}
-		if other, ok := spelling[strings.ToLower(name)]; ok && len(name) > 1 {
-			r.notef("classes %s and %s differ only in letter case, and count as two", tabular.Quote(other), tabular.Quote(name))
-		}
-		spelling[strings.ToLower(name)] = name
 	}
 	if few != nil {
-		r.notef("too rare to be in every part of a split, so kept for training first: %s", listOf("class", few, func(class int) string {
+		r.notef("there are too few rows of %s for every part of a split; training gets them first", listOf("class", few, func(class int) string {
 			return fmt.Sprintf("%s (%s)", tabular.Quote(f.Classes[class]), countOf(f.ClassCounts[class], "row"))
 		}))
+	}
+}
+
+// noteLookalikes points out a pair of classes or levels that may be one, spelt twice. Real data has both hid and hId.
+func (l *loader) noteLookalikes(j int, v *vocabulary) {
+	seen := make(map[string]string)
+	for _, name := range v.names {
+		bare := strings.ToLower(strings.TrimRight(name, ".,;"))
+		if other, ok := seen[bare]; ok {
+			l.notef("in column %s, %s and %s are spelt differently, and so count as two", l.title(j), tabular.Quote(other), tabular.Quote(name))
+			return
+		}
+		seen[bare] = name
 	}
 }
 

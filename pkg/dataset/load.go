@@ -50,6 +50,15 @@ func (l *loader) notef(format string, args ...any) {
 	l.notes = append(l.notes, fmt.Sprintf(format, args...))
 }
 
+// sentences gives the notes as they are shown.
+func (l *loader) sentences() []string {
+	var all []string
+	for _, note := range l.notes {
+		all = append(all, strings.ToUpper(note[:1])+note[1:]+".")
+	}
+	return all
+}
+
 // blanks are the user's own spellings of a missing value.
 type blanks struct {
 	texts   []string
@@ -145,7 +154,7 @@ func (l *loader) each(use func(*grid) error) error {
 			}
 		}
 		if end = l.file.Next(&j.batch); end == nil {
-			queue = append(queue, j)
+			queue, j.grid.progress = append(queue, j), l.file.Progress()
 			go func() { j.done <- l.parse(&j.batch, j.grid) }()
 		}
 	}
@@ -164,15 +173,10 @@ func (l *loader) each(use func(*grid) error) error {
 func (l *loader) all() (*grid, error) {
 	g := newGrid(len(l.modes))
 	err := l.each(func(part *grid) error {
-		rows := g.rows() + part.rows()
-		if err := checkSize(rows, g.width-1, 1); err != nil {
+		if err := checkSize(g.rows()+part.rows(), g.width-1, 1); err != nil {
 			return l.file.Errorf(0, "%w", err)
 		}
-		expected := 0
-		if done := l.file.Progress(); done > 0 {
-			expected = int(1.1 * float64(rows) / done)
-		}
-		g.extend(part, expected)
+		g.extend(part)
 		return nil
 	})
 	if err != nil {

@@ -187,7 +187,7 @@ func (r *reading) readTestFile(o Options, path string) error {
 	t.TestRows = t.Rows - own
 	m.noteDifferences()
 	for _, note := range m.notes {
-		r.notes = append(r.notes, "test file: "+note)
+		r.notes = append(r.notes, "in the test file: "+note)
 	}
 	return nil
 }

@@ -38,8 +38,10 @@ func (l *loader) studySample(o Options) {
 	samples := make([]columnSample, len(f.Columns))
 	shown := make(map[byte]bool)
 	for j := range samples {
-		samples[j] = l.sampleColumn(j)
-		shown[samples[j].mark] = true
+		if f.Columns[j].Type != tabular.Nominal {
+			samples[j] = l.sampleColumn(j)
+			shown[samples[j].mark] = true
+		}
 	}
 	base := notation{mark: marks[strings.ToLower(o.Decimal)], order: strings.ToLower(o.Dates)}
 	switch {
@@ -51,8 +53,8 @@ func (l *loader) studySample(o Options) {
 	case f.Separator != ';':
 		base.dots = '.'
 	}
-	if f.Separator == 0 { // workbooks and declared formats store their numbers with a point
-		base.dots = '.'
+	if f.Separator == 0 && base.dots == ',' { // a workbook's true numbers have a point, whatever its texts have
+		base.dots = 0
 	}
 	for j, s := range samples {
 		n := base
@@ -66,9 +68,6 @@ func (l *loader) studySample(o Options) {
 		case s.plain[1] && cmp.Or(n.mark, s.mark, n.commas) == ',':
 			n.mark = ','
 		default:
-			l.modes[j] = allText
-		}
-		if f.Columns[j].Type == tabular.Nominal {
 			l.modes[j] = allText
 		}
 		l.modes[j], l.notations[j] = cmp.Or(l.modes[j], n.mark, wholeNumbers), n

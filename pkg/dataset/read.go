@@ -41,7 +41,7 @@ func Read(o Options, train, test string) (*Table, error) {
 	}
 	r.noteClasses()
 	r.noteRepeats()
-	t.facts.Notes = r.notes
+	t.facts.Notes = r.sentences()
 	return t, nil
 }
 
@@ -134,7 +134,7 @@ func (r *reading) readFeature(j int) (dropped string, err error) {
 	kind, w, err := r.typeColumn(g, j, r.categorical[j])
 	switch {
 	case err != nil:
-		return "", fmt.Errorf("%w\nIf the column holds categories, add it to the categorical option; to do without it, add it to drop", err)
+		return "", fmt.Errorf("%w (the column can also be listed in the drop or categorical option)", err)
 	case kind == Number && !wanted && g.numbersRows(j, declared.Name):
 		return droppedCounting, nil
 	case kind == Category && !wanted && w.freeText():
@@ -143,6 +143,7 @@ func (r *reading) readFeature(j int) (dropped string, err error) {
 		return "", r.file.Errorf(int(g.lines[w.list[MaxLevels].row]), "column %s passes the limit of %d levels here, and has %d in all", r.title(j), MaxLevels, len(w.list))
 	case kind == Category:
 		r.levels[j] = sortedVocabulary(w)
+		r.noteLookalikes(j, r.levels[j])
 		g.fill(j, w, r.levels[j].codes(w, 0))
 	}
 	_, varies := g.span(j)
@@ -166,10 +167,10 @@ func (r *reading) screenFeatures() error {
 	}
 	used, constant := usedColumns(t.Columns), where(func(o origin) bool { return o.constant })
 	if len(constant) > 0 {
-		r.notef("constant, and so of no use to a net: %s", r.titles(constant))
+		r.notef("a net can learn nothing from the constant %s", r.titles(constant))
 	}
 	if len(used) == len(constant) {
-		return r.file.Errorf(0, "%s", strings.Join(append([]string{"no column is left to predict the label from"}, r.notes...), "\n"))
+		return r.file.Errorf(0, "%s", strings.Join(append([]string{"no column is left to predict the label from"}, r.notes...), "; "))
 	}
 	leaks := slices.DeleteFunc(slices.Clone(used), func(j int) bool {
 		if r.keep[j] || t.origins[j].constant {
@@ -182,8 +183,8 @@ func (r *reading) screenFeatures() error {
 		return len(used) == 1 || !slices.ContainsFunc(r.label, func(target int) bool { return g.recodesTarget(j, target) })
 	})
 	if len(leaks) > 0 {
-		return r.file.Errorf(0, "the label in %s is only recoded by %s, from which a net would read it off; "+
-			"add that to the drop option, or to keep if it is a true input", r.titles(r.label), r.titles(leaks))
+		return r.file.Errorf(0, "%s: a mere recoding of the label, which a net would simply read off; "+
+			"add it to the drop option, or to keep if it is a true input", r.titles(leaks))
 	}
 	return nil
 }
@@ -248,9 +249,9 @@ func (r *reading) appendGroups(l *loader, g *grid, j int) error {
 func (r *reading) noteRepeats() {
 	f := r.table.facts
 	if f.Repeats > 0 {
-		r.notef("rows that repeat an earlier one: %d of %d", f.Repeats, f.Rows)
+		r.notef("an earlier row is repeated by %d of the %d rows", f.Repeats, f.Rows)
 	}
 	if f.SharedRows > 0 {
-		r.notef("test rows whose inputs are in the training file too, which flatters the test error: %d of %d", f.SharedRows, f.TestRows)
+		r.notef("the training file also has the inputs of %d of the %d test rows, which flatters the test error", f.SharedRows, f.TestRows)
 	}
 }

@@ -54,8 +54,11 @@ func firstEqual(n int, hash func(i int) uint64, equal func(i, j int) bool) []int
 	type slot struct{ item, tag int32 } // item counts from 1
 	size := bits.Len(uint(n + n/2))
 	slots, first := make([]slot, 1<<size), make([]int32, n)
-	for i := range n {
-		h := hash(i)
+	hashes := make([]uint64, n)
+	for i := range hashes { // apart, so that the cache misses of the loop below overlap
+		hashes[i] = hash(i)
+	}
+	for i, h := range hashes {
 		at, tag := h>>(64-size), int32(h)
 		for slots[at].item != 0 && (slots[at].tag != tag || !equal(i, int(slots[at].item-1))) {
 			at = (at + 1) & (1<<size - 1)

@@ -47,7 +47,7 @@ func (e *Encoder) Stream(path string, o Options, each func(x []float32, rows int
 		m.notef("the file has a header but no rows of data")
 	}
 	m.noteDifferences()
-	return m.notes, err
+	return m.sentences(), err
 }
 
 // coders returns one for each used column, and each category's vocabulary by column.

@@ -51,8 +51,8 @@ type Facts struct {
 	Rows        int      `json:"rows"`
 	TestRows    int      `json:"test_rows,omitempty"` // of Rows, those from a given test file
 	Features    int      `json:"features"`            // columns used
-	Inputs      int      `json:"inputs"`              // after one-hot coding; a split that meets fewer levels has fewer
-	Outputs     int      `json:"outputs"`             // a split that meets fewer classes has fewer
+	Inputs      int      `json:"inputs"`              // after one-hot coding, in the training file; a split may meet fewer levels
+	Outputs     int      `json:"outputs"`             // in the training file; a split may meet fewer classes
 	Task        Task     `json:"task"`
 	Classes     []string `json:"classes,omitempty"`
 	ClassCounts []int    `json:"class_counts,omitempty"`
@@ -107,10 +107,32 @@ func (t *Table) finish(findRepeats bool) error {
 	if err := checkSize(f.Rows, f.Inputs, f.Outputs); err != nil {
 		return err
 	}
+	if t.TestRows > 0 {
+		t.discountTestRows(own)
+	}
 	if findRepeats {
 		t.findRepeats()
 	}
 	return nil
+}
+
+// discountTestRows takes out of Inputs and Outputs, from which a net's width may follow, the levels and classes
+// that only the test file has. They come after all others.
+func (t *Table) discountTestRows(own int) {
+	for k, j := range t.features {
+		if c := &t.Columns[j]; c.Kind == Category {
+			known := 0
+			for i := range own {
+				if v := t.row(i)[k]; v >= float32(known) {
+					known = int(v) + 1
+				}
+			}
+			t.facts.Inputs -= len(c.Levels) - known
+		}
+	}
+	if t.class != nil && !t.Single {
+		t.facts.Outputs = int(slices.Max(t.class[:own])) + 1
+	}
 }
 
 func checkSize(rows, inputs, outputs int) error {

@@ -25,7 +25,7 @@ var uciSets = []struct {
 	{
 		name: "bupa", credit: "BUPA Medical Research; donor R. S. Forsyth",
 		options: Options{Label: []string{"last"}},
-		note:    "column 7 of bupa is its customary label, but was made as a train/test selector (McDermott and Forsyth 2016); for the intended target set label to 6 and drop 7",
+		note:    "Column 7 of bupa is its customary label, but was made as a train/test selector (McDermott and Forsyth 2016); for the intended target set label to 6 and drop 7.",
 		files: []uciFile{
 			{"liver-disorders/bupa.data", "a166a3e7a6f4dc41aaaedc59a107e57d8adcaeb8821f0873d756982f1ea74c92"},
 		},

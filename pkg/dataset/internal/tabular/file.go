@@ -131,7 +131,7 @@ func (f *File) Checksum() string { return fmt.Sprintf("%x", f.source.hash.Sum(ni
 
 // Progress is about the share of the file that has been handed out in batches, or 0 if that is unknown.
 func (f *File) Progress() float64 {
-	if f.source.size == 0 {
+	if f.source.size == 0 || f.source.read == f.source.size { // it may have been read far ahead
 		return 0
 	}
 	return float64(f.source.read) / float64(f.source.size)

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"golang.org/x/text/width"
 )
 
 // A Number is a number as people write it. Its value may depend on the decimal mark, as that of 1,234 does.
@@ -34,7 +32,7 @@ func ScanNumber(text string) (Number, bool) {
 	case strings.EqualFold(text, "false"):
 		return Number{Point: "0", Comma: "0"}, true
 	case strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }):
-		text = typographic.Replace(width.Fold.String(text))
+		text = typographic.Replace(narrow(text))
 	}
 	sign, text := cutSign(text)
 	unit, text := cutCurrency(text)

@@ -9,9 +9,16 @@ import (
 // The result is within a few float64 roundings of the exact value, which is ample for float32.
 func Plain[T string | []byte](cell T, mark byte) (float64, bool) {
 	const room = math.MaxInt64/10 - 9 // a mantissa below this takes another digit
-	i, sign := 0, 1.0
-	if len(cell) > 0 && (cell[0] == '-' || cell[0] == '+') {
-		i, sign = 1, float64(','-int(cell[0])) // the comma lies between them in ASCII
+	if len(cell) == 0 {
+		return 0, false
+	}
+	i := 0
+	if cell[0] == '-' { // so plain that it compiles to no branch, which would be guessed wrong half the time
+		i = 1
+	}
+	sign := float64(1 - 2*i)
+	if cell[0] == '+' {
+		i = 1
 	}
 	var mantissa int64
 	exponent, start := 0, i

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/width"
 )
 
 // Missing reports whether a cell is one of the usual spellings of "no value".
@@ -50,8 +51,17 @@ func Clean(text string) string {
 
 var invisible = strings.NewReplacer("\x00", "", "\ufeff", "", "\u200b", "")
 
-// Key is the same for two clean texts that name one level or class: 1, +1 and 1.0, or true and TRUE.
+// narrow turns the full-width letters and digits of East Asian keyboards into plain ones.
+func narrow(text string) string {
+	if !strings.Contains(text, "\xef") { // their first byte
+		return text
+	}
+	return width.Fold.String(text)
+}
+
+// Key is the same for two clean texts that name one level or class: 1, +1 and 1.0, true and TRUE, or a and ａ.
 func Key(text string) string {
+	text = narrow(text)
 	if strings.EqualFold(text, "true") || strings.EqualFold(text, "false") {
 		return strings.ToLower(text)
 	}
