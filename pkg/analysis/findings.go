@@ -64,18 +64,25 @@ func (d *Dataset) describe(s *story) {
 func (d *Dataset) ranking(s *story) {
 	m := &d.Measures[0]
 	switch o := m.Omnibus; {
-	case o == nil:
-	case o.AllTied:
+	case o != nil && o.AllTied:
 		s.say("All methods tie in every %s.", d.Block)
 		return
+	case m.Pairs != nil:
+		d.leading(s)
+	}
+	switch o := m.Omnibus; {
+	case o == nil:
+		s.say("Some method shares no %s with the rest, so they cannot all be compared.", d.Block)
 	case o.P <= Alpha:
-		s.say("The methods differ (p = %s).", Digits(o.P))
+		s.say("Taken together the methods differ (p = %s).", Digits(o.P))
 	default:
 		s.say("The test of all methods together finds no difference (p = %s).", Digits(o.P))
 	}
-	if m.Pairs == nil {
-		return
-	}
+}
+
+// leading names the method with the best mean rank, and those that it is shown to differ from.
+func (d *Dataset) leading(s *story) {
+	m := &d.Measures[0]
 	best := m.Pairs.Order[0]
 	for _, j := range m.Pairs.Order {
 		if m.Summaries[j].MeanRank == m.Summaries[best].MeanRank && d.ahead(j, best) {

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/poda-mlp/poda/pkg/cell"
 	"github.com/poda-mlp/poda/pkg/dataset"
 	"github.com/poda-mlp/poda/pkg/rank"
 	"github.com/poda-mlp/poda/pkg/result"
@@ -20,7 +19,7 @@ const maxCells = 20_000_000
 // The headers that a table's columns are known by, in any case.
 var (
 	methodHeaders    = []string{"method", "algorithm", "classifier", "classifier_name", "model", "learner", "estimator"}
-	datasetHeaders   = []string{"dataset", "data set", "data_set", "dataset_name", "problem", "task"}
+	datasetHeaders   = []string{"dataset", "data_set", "dataset_name", "problem", "task"}
 	replicateHeaders = []string{"replicate", "block", "run", "seed", "fold", "repeat", "repetition", "trial", "split"}
 	summaryRows      = []string{"mean", "average", "avg", "median", "total", "sum", "sd", "std", "mean rank", "average rank", "avg rank", "avg. rank"}
 )
@@ -51,11 +50,21 @@ func (r *reader) columns(headers ...string) (found []int) {
 	return found
 }
 
-func (r *reader) holdsText(column int) bool {
-	return slices.ContainsFunc(r.Rows, func(row []string) bool {
-		_, err := strconv.ParseFloat(row[column], 64)
-		return err != nil && row[column] != ""
-	})
+func isNumber(text string) bool {
+	_, err := strconv.ParseFloat(text, 64)
+	return err == nil
+}
+
+func isText(text string) bool { return text != "" && !isNumber(text) }
+
+// holds reports whether any cell of the column is of a kind.
+func (r *reader) holds(column int, kind func(string) bool) bool {
+	return slices.ContainsFunc(r.Rows, func(row []string) bool { return kind(row[column]) })
+}
+
+// holdsFractions reports whether a column looks like scores and not like names or counts.
+func (r *reader) holdsFractions(column int) bool {
+	return r.holds(column, func(text string) bool { return strings.Contains(text, ".") }) && !r.holds(column, isText)
 }
 
 func (r *reader) read(score string) error {
@@ -63,7 +72,7 @@ func (r *reader) read(score string) error {
 		return fmt.Errorf("%s: there are no scores below the header", r.file)
 	}
 	// A wide table may well have a method that is called "model", but then it holds numbers.
-	method := slices.DeleteFunc(r.columns(methodHeaders...), func(at int) bool { return !strings.EqualFold(r.Names[at], "method") && !r.holdsText(at) })
+	method := slices.DeleteFunc(r.columns(methodHeaders...), func(at int) bool { return !strings.EqualFold(r.Names[at], "method") && !r.holds(at, isText) })
 	datasets, replicates := r.columns(datasetHeaders...), r.columns(replicateHeaders...)
 	switch {
 	case len(method) > 0 && len(datasets)+len(replicates) > 0:
@@ -74,7 +83,7 @@ func (r *reader) read(score string) error {
 	case score != "":
 		return fmt.Errorf("%s: --score chooses a column of a long table, and this has no column named method", r.file)
 	}
-	return r.wide()
+	return r.wide(datasets, replicates)
 }
 
 // score reads one cell. Only a diverged cell may be infinite.
@@ -93,73 +102,16 @@ func (r *reader) score(row, column int, hasDiverged bool) (float64, error) {
 	return x, nil
 }
 
-func (r *reader) setMethods(names []string, blocks int) error {
-	if len(names) == 0 {
-		return fmt.Errorf("%s: a comparison needs at least 2 methods, and this has only the column %.60q", r.file, r.Names[0])
-	}
-	if len(names) > maxPairedMethods {
-		return fmt.Errorf("%s: there are %d methods, and the limit is %d; in a wide table each method is a column", r.file, len(names), maxPairedMethods)
-	}
-	if len(names)*blocks > maxCells {
-		return fmt.Errorf("%s: %d methods × %d blocks is past the limit of %d cells", r.file, len(names), blocks, maxCells)
-	}
-	for _, name := range names {
-		r.methods = append(r.methods, Method{name, roleOf(name)})
-	}
-	return nil
-}
-
-func (r *reader) wide() error {
-	var methods, blocks numbering
-	for j, name := range r.Names[1:] {
-		if name == "" || methods.of(unguarded(name)) != j {
-			return fmt.Errorf("%s: column %d needs a method's name of its own, and has %q", r.file, j+2, name)
+// repeated returns the first row whose place an earlier row has, and that row; or None.
+func repeated(places []place) (row, earlier int) {
+	first := make(map[place]int32, len(places))
+	for i, p := range places {
+		if earlier, twice := first[p]; twice {
+			return i, int(earlier)
 		}
+		first[p] = int32(i)
 	}
-	if err := r.setMethods(methods.names, len(r.Rows)); err != nil {
-		return err
-	}
-	r.metrics = []string{Score}
-	s := newSheet(Setting{Name: r.name, Block: "block"}, 1, len(r.methods), len(r.Rows))
-	if slices.Contains(r.columns(datasetHeaders...), 0) {
-		s.Block = "dataset"
-	}
-	for i, row := range r.Rows {
-		if err := r.checkBlock(i, row[0]); err != nil {
-			return err
-		}
-		if first := blocks.of(row[0]); first != i {
-			return r.errorf(i, "the block %q is on line %d too. Replicates of one dataset must not be pooled with others: "+
-				"use a long table with the columns dataset, replicate, method and score", row[0], r.Lines[first])
-		}
-		for j := range r.methods {
-			x, err := r.score(i, j+1, false)
-			if err != nil {
-				return err
-			}
-			if !math.IsNaN(x) {
-				s.set(j, i, false, r.metrics, x)
-			}
-		}
-	}
-	if !r.holdsText(0) && slices.ContainsFunc(blocks.names, func(name string) bool { return strings.Contains(name, ".") }) {
-		r.doubt("took the first column, %q, to name the blocks; if it holds a method's scores, put a column of names before it", r.Names[0])
-	}
-	if _, err := strconv.ParseFloat(r.Names[1], 64); err == nil && strings.Contains(strings.Join(r.Names[1:], ""), ".") {
-		r.doubt("took the first row to name the methods; if it holds scores, add a header or pass --header no")
-	}
-	s.blocks, r.sheets = blocks.names, []*sheet{s}
-	return nil
-}
-
-func (r *reader) checkBlock(row int, name string) error {
-	if name == "" {
-		return r.errorf(row, "the row has no name for its block")
-	}
-	if slices.ContainsFunc(summaryRows, func(s string) bool { return strings.EqualFold(s, name) }) {
-		return r.errorf(row, "%q looks like a summary of the other rows, which would count them twice; remove the row or rename it", name)
-	}
-	return nil
+	return None, None
 }
 
 // A numbering gives names their places in the order that they are first met.
@@ -179,48 +131,60 @@ func (n *numbering) of(name string) int {
 	return at
 }
 
-// A place is where one row of a long table belongs.
+// A place is where one row belongs. In a wide table its method is 0.
 type place struct{ sheet, method, block int32 }
 
-// long reads a table whose blocks are its replicates within each dataset or, if it has none, its datasets.
-func (r *reader) long(method int, datasets, replicates []int, score string) error {
-	status := r.columns("status")
-	values, err := r.valueColumns(score, slices.Concat([]int{method}, datasets, replicates, status))
-	if err != nil {
-		return err
-	}
+// arrange makes the empty sheets, and returns each row's sheet and block. The blocks are
+// the replicates within each dataset or, if there are none, the datasets.
+func (r *reader) arrange(methods []string, datasets, replicates []int) ([]place, error) {
 	block := "replicate"
 	if datasets = datasets[:min(1, len(datasets))]; len(replicates) == 0 {
 		block, datasets, replicates = "dataset", nil, datasets
 	}
-	var sheets, methods numbering
+	var sheets numbering
 	var blocks []numbering
-	places, total := make([]place, len(r.Rows)), 0
+	places, keys, total := make([]place, len(r.Rows)), slices.Concat(datasets, replicates), 0
 	for i, row := range r.Rows {
-		for _, at := range slices.Concat([]int{method}, datasets, replicates) {
-			if row[at] == "" {
-				return r.errorf(i, "column %q is empty", r.Names[at])
-			}
+		if err := r.checkNames(i, keys); err != nil {
+			return nil, err
 		}
-		sheet, name := sheets.of(cmp.Or(join(row, datasets), r.name)), join(row, replicates)
-		if err := r.checkBlock(i, name); err != nil {
-			return err
-		}
+		sheet := sheets.of(cmp.Or(join(row, datasets), r.name))
 		if sheet == len(blocks) {
 			blocks = append(blocks, numbering{})
 		}
 		total -= len(blocks[sheet].names)
-		places[i] = place{int32(sheet), int32(methods.of(unguarded(row[method]))), int32(blocks[sheet].of(name))}
+		places[i] = place{sheet: int32(sheet), block: int32(blocks[sheet].of(join(row, replicates)))}
 		total += len(blocks[sheet].names)
 	}
-	if err := r.setMethods(methods.names, total); err != nil {
-		return err
+	switch k := len(methods); {
+	case k < 2:
+		return nil, fmt.Errorf("%s: a comparison needs at least 2 methods, and this has %d; the columns are %.300s", r.file, k, List(r.Names))
+	case k > maxPairedMethods:
+		return nil, fmt.Errorf("%s: there are %d methods, and the limit is %d; in a wide table each method is a column", r.file, k, maxPairedMethods)
+	case k*total > maxCells:
+		return nil, fmt.Errorf("%s: %d methods × %d blocks is past the limit of %d cells", r.file, k, total, maxCells)
+	}
+	for _, name := range methods {
+		r.methods = append(r.methods, Method{name, roleOf(name)})
 	}
 	for i, name := range sheets.names {
-		s := newSheet(Setting{Name: name, Block: block}, len(values), len(r.methods), len(blocks[i].names))
+		s := newSheet(Setting{Name: name, Block: block}, len(r.metrics), len(methods), len(blocks[i].names))
 		s.blocks, r.sheets = blocks[i].names, append(r.sheets, s)
 	}
-	return r.fill(places, values, status)
+	return places, nil
+}
+
+func (r *reader) checkNames(row int, columns []int) error {
+	for _, at := range columns {
+		name := r.Rows[row][at]
+		if name == "" {
+			return r.errorf(row, "column %q is empty", r.Names[at])
+		}
+		if slices.ContainsFunc(summaryRows, func(s string) bool { return strings.EqualFold(s, name) }) {
+			return r.errorf(row, "%q looks like a summary of the other rows, which would count them twice; remove the row or rename it", name)
+		}
+	}
+	return nil
 }
 
 func join(row []string, columns []int) string {
@@ -232,67 +196,6 @@ func join(row []string, columns []int) string {
 		name += unguarded(row[at])
 	}
 	return name
-}
-
-// valueColumns returns the column of the score and those of any sizes and epochs, and names the metrics.
-func (r *reader) valueColumns(score string, keys []int) ([]int, error) {
-	var free []string
-	for at, name := range r.Names {
-		if !slices.Contains(keys, at) {
-			free = append(free, name)
-		}
-	}
-	chosen := find(free, cmp.Or(score, TestError))
-	if score == "" && len(free) == 1 {
-		chosen = 0
-	}
-	if len(free) == 0 {
-		return nil, fmt.Errorf("%s: there is no column of scores beside %s", r.file, List(r.Names))
-	}
-	if chosen == None {
-		return nil, fmt.Errorf("%s: choose the column of scores with --score: the columns are %s", r.file, List(free))
-	}
-	values := r.columns(free[chosen])
-	if r.metrics = []string{free[chosen]}; strings.EqualFold(free[chosen], TestError) {
-		r.metrics[0] = TestError
-	}
-	if costs := []string{Neurons, Weights, Epochs}; find(costs, free[chosen]) == None {
-		for _, metric := range costs {
-			if at := find(r.Names, metric); at != None {
-				values, r.metrics = append(values, at), append(r.metrics, metric)
-			}
-		}
-	}
-	return values, nil
-}
-
-func (r *reader) fill(places []place, columns, status []int) (err error) {
-	first, values := make(map[place]int32, len(places)), make([]float64, len(columns))
-	for i, p := range places {
-		s := r.sheets[p.sheet]
-		if earlier, twice := first[p]; twice {
-			return r.errorf(i, "%q has a score for %s %q on line %d too; tell repeats apart by a column named replicate",
-				r.methods[p.method].Name, s.Block, s.blocks[p.block], r.Lines[earlier])
-		}
-		first[p] = int32(i)
-		ended := cell.Status(strings.ToLower(join(r.Rows[i], status)))
-		if ended == cell.Failed {
-			s.states[p.method][p.block] = failed
-			continue
-		}
-		for m, at := range columns {
-			if values[m], err = r.score(i, at, ended == cell.Diverged); err != nil {
-				return err
-			}
-			if ended == cell.Diverged && math.IsNaN(values[m]) {
-				values[m] = math.Inf(1)
-			}
-		}
-		if slices.ContainsFunc(values, func(x float64) bool { return !math.IsNaN(x) }) {
-			s.set(int(p.method), int(p.block), ended == cell.Diverged, r.metrics, values...)
-		}
-	}
-	return nil
 }
 
 // unguarded returns a name without the apostrophe that keeps a spreadsheet from running it.

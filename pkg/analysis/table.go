@@ -91,14 +91,19 @@ func (s *scores) apply(o Options) error {
 	return nil
 }
 
-// find returns the place of a name, in any case where that is unambiguous, or None.
+// find returns the place of a name, or of the only one that is alike, or None.
 func find(names []string, name string) int {
 	if at := slices.Index(names, name); at >= 0 {
 		return at
 	}
-	same := func(other string) bool { return strings.EqualFold(other, name) }
+	same := func(other string) bool { return alike(other, name) }
 	if at := slices.IndexFunc(names, same); at >= 0 && !slices.ContainsFunc(names[at+1:], same) {
 		return at
 	}
 	return None
+}
+
+// alike reports whether two names differ only in case, or in spaces for underscores.
+func alike(a, b string) bool {
+	return strings.EqualFold(strings.ReplaceAll(a, " ", "_"), strings.ReplaceAll(b, " ", "_"))
 }

@@ -37,7 +37,7 @@ func TestTableRefuses(t *testing.T) {
 		options     analysis.Options
 	}{
 		{table: "run,a,b", want: "t.csv: there are no scores"},
-		{table: "run,a;1,2;2,3", want: "has 1 method and 2 blocks"},
+		{table: "run,a;1,2;2,3", want: "at least 2 methods, and this has 1"},
 		{table: "run;1;2", want: "at least 2 methods"},
 		{table: "run,a,b;1,2,3", want: "has 2 methods and 1 block"},
 		{table: "run,a,b;1,,;2,,", want: "0 blocks"},
@@ -48,7 +48,7 @@ func TestTableRefuses(t *testing.T) {
 		{table: "run,a,a;1,1,2;2,3,4", want: "column 3 needs a method's name of its own"},
 		{table: "data,a,b;x,1,2;x,3,4", want: `t.csv:3: the block "x" is on line 2 too`},
 		{table: good + ";Average,2,3", want: `t.csv:4: "Average" looks like a summary`},
-		{table: good + ";,2,3", want: `t.csv:4: the row has no name`},
+		{table: good + ";,2,3", want: `t.csv:4: column "run" is empty`},
 		{table: "Model,iris,wine;svm,1,2;knn,3,4", want: "turn the table"},
 		{table: "dataset,method,auc,f1;x,a,1,2", want: "--score: the columns are auc and f1"},
 		{table: "dataset,method;x,a", want: "no column of scores"},
@@ -79,6 +79,22 @@ func TestReplicatesAreNotPooled(t *testing.T) {
 		t.Errorf("%d replicates; across datasets %+v", a.Datasets[0].Blocks, c)
 	}
 	says(t, a, "3 datasets are too few", "does not show that methods do the same")
+}
+
+func TestWideLayouts(t *testing.T) {
+	for table, want := range map[string]string{
+		"b,dataset,a,remarks;2.5,x,1,fine;3.5,y,2,":                "1 2 dataset [{b pruning} {a pruning}]",
+		",dataset,model,b;0,x,1,2;1,y,2,3":                         "1 2 dataset [{model pruning} {b pruning}]",
+		"dataset,seed,a,split;x,1,1,2.5;x,2,2,3;y,1,1,2;y,2,2,3.5": "2 2 replicate [{a pruning} {split pruning}]",
+	} {
+		a, err := analysis.Table("t.csv", cells(table), analysis.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if d := a.Datasets[0]; fmt.Sprint(len(a.Datasets), d.Blocks, " ", d.Block, " ", a.Methods) != want {
+			t.Errorf("%s: %d datasets, %d %ss, %v", table, len(a.Datasets), d.Blocks, d.Block, a.Methods)
+		}
+	}
 }
 
 // Shuffling a long table reorders its datasets, replicates and methods all at once.
