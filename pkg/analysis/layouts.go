@@ -25,7 +25,7 @@ func (r *reader) wide(datasets, replicates []int) error {
 	for at, name := range r.Names {
 		switch {
 		case slices.Contains(keys, at):
-		case !r.holds(at, isNumber) && r.holds(at, isText) || at == 0 && !r.holdsFractions(0):
+		case r.holds(at, isText) && !r.holds(at, startsWithNumber) || at == 0 && !r.holdsFractions(0):
 			r.doubt("left out the column %q, which does not hold scores", name)
 		case name == "" || methods.of(unguarded(name)) != len(columns):
 			return fmt.Errorf("%s: column %d needs a method's name of its own, and has %q", r.file, at+1, name)

@@ -57,6 +57,11 @@ func isNumber(text string) bool {
 
 func isText(text string) bool { return text != "" && !isNumber(text) }
 
+// startsWithNumber is true of a score, and of what is meant for one, such as "0.9 ± 0.1".
+func startsWithNumber(text string) bool {
+	return strings.IndexAny(strings.TrimLeft(text, "+-."), "0123456789") == 0
+}
+
 // holds reports whether any cell of the column is of a kind.
 func (r *reader) holds(column int, kind func(string) bool) bool {
 	return slices.ContainsFunc(r.Rows, func(row []string) bool { return kind(row[column]) })

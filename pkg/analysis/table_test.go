@@ -44,7 +44,7 @@ func TestTableRefuses(t *testing.T) {
 		{table: "run,a,b;1,1,2;2,NaN,4", want: `t.csv:3: column "a": NaN cannot be ranked`},
 		{table: "run,a,b;1,1,inf;2,3,4", want: `t.csv:2: column "b": inf cannot be ranked`},
 		{table: "run,a,b;1,1,1e999;2,3,4", want: `1e999 cannot be ranked`},
-		{table: "run,a,b;1,1,2 ± 1;2,3,4", want: `t.csv:2: column "b": "2 ± 1" is not a number`},
+		{table: "run,a,b;1,1,2 ± 1;2,3,4 ± 1", want: `t.csv:2: column "b": "2 ± 1" is not a number`},
 		{table: "run,a,a;1,1,2;2,3,4", want: "column 3 needs a method's name of its own"},
 		{table: "data,a,b;x,1,2;x,3,4", want: `t.csv:3: the block "x" is on line 2 too`},
 		{table: good + ";Average,2,3", want: `t.csv:4: "Average" looks like a summary`},
