@@ -56,8 +56,11 @@ func batchSize(c Config, rows int) int {
 	if c.BatchSize > 0 {
 		return c.BatchSize
 	}
-	return min(max(rows/1000*16, 32), 256)
+	return min(max(kernel.Pad(rows/256), 32), 256)
 }
+
+// restart has nothing to do, as every step finds its own gradient.
+func (a *adam) restart() {}
 
 func (a *adam) epoch() progress {
 	a.rng.Shuffle(len(a.order), func(i, j int) { a.order[i], a.order[j] = a.order[j], a.order[i] })

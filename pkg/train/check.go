@@ -12,6 +12,8 @@ import (
 // square of the weights and whose time grows with the cube.
 const maxMarquardtWeights = 8000
 
+var activations = []mlp.Activation{mlp.Logistic, mlp.Tanh, mlp.ReLU, mlp.Linear, mlp.Softmax}
+
 // Check reports, before anything is allocated, why a net of this shape cannot
 // be trained with c on so many rows.
 func Check(c Config, sizes []int, acts []mlp.Activation, rows int) error {
@@ -25,6 +27,8 @@ func Check(c Config, sizes []int, acts []mlp.Activation, rows int) error {
 	switch first := slices.Index(acts, mlp.Softmax); {
 	case rows < 1:
 		return errors.New("there are no training rows")
+	case slices.ContainsFunc(acts, func(a mlp.Activation) bool { return !slices.Contains(activations, a) }):
+		return fmt.Errorf("the activations %v are not all among %v", acts, activations)
 	case first >= 0 && first < len(acts)-1:
 		return errors.New("softmax suits only the last layer")
 	case first >= 0 && outputs == 1:
@@ -40,10 +44,23 @@ func Check(c Config, sizes []int, acts []mlp.Activation, rows int) error {
 
 // Memory returns about how many bytes training needs beside the rows themselves.
 func Memory(c Config, sizes []int, rows int) int64 {
-	weights := int64(mlp.Parameters(sizes))
-	bytes := 64*weights + 8*int64(rows)
-	if c.Algorithm == LevenbergMarquardt {
-		bytes += 28 * weights * weights
+	if c.Algorithm == Auto {
+		c = pick(c, sizes, rows, false)
+	}
+	weights, units := int64(mlp.Parameters(sizes)), int64(0)
+	for _, size := range sizes {
+		units += int64(size)
+	}
+	bytes := 64*weights + 2*4*4*mlp.BatchRows*units // a few vectors, and two batches of four matrices
+	switch c.Algorithm {
+	case Adam:
+		bytes += 8*int64(rows) + 4*int64(min(batchSize(c, rows), rows))*int64(sizes[0]+sizes[len(sizes)-1])
+	case LBFGS:
+		bytes += 2 * lbfgsMemory * 8 * weights
+	case LevenbergMarquardt:
+		// J'J, its factor and its blocks; then the pairs of the widest layer, and a slope per output and unit
+		widest := int64(slices.Max(sizes) + 1)
+		bytes += 18*weights*weights + 4*mlp.BatchRows*(3*widest*widest+int64(sizes[len(sizes)-1])*units)
 	}
 	return bytes
 }

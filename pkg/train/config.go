@@ -39,7 +39,7 @@ type Config struct {
 	ErrorChange        float64 `json:"error_change" min:"0" doc:"stop when an epoch changes the loss by less than this share of it; 0 turns the rule off"`
 	ValidationFailures int     `json:"validation_failures" min:"0" doc:"stop after this many epochs without a new best validation loss, and keep the best weights; 0 turns the rule off"`
 
-	LearningRate  float64 `json:"learning_rate" min:"0" doc:"step size of backprop, batch-backprop and adam"`
+	LearningRate  float64 `json:"learning_rate" min:"0" doc:"step size of backprop, batch-backprop and adam; 0 lets auto pick"`
 	Momentum      float64 `json:"momentum" min:"0" max:"1" doc:"share of the last step that backprop and batch-backprop repeat; adam's first decay rate"`
 	Average       bool    `json:"average" doc:"batch-backprop steps along the mean gradient of the rows, not their sum"`
 	BatchSize     int     `json:"batch_size" min:"0" doc:"rows per step of adam; 0 picks by the number of rows"`
@@ -48,22 +48,28 @@ type Config struct {
 	ResidualScale float64 `json:"residual_scale" min:"0" doc:"levenberg-marquardt multiplies residuals by this; 0.5 measures ±1 targets in 0/1 units"`
 
 	Penalty        Penalty   `json:"penalty" doc:"a term added to the loss that favours small or few weights"`
+	AutoDecay      float64   `json:"auto_decay" min:"0" doc:"multiplies the weight decay that auto chooses when no penalty is named; 0 turns it off"`
 	ClassWeights   []float64 `json:"class_weights" min:"0" doc:"how much a row of each class counts in the loss, in the classes' order"`
 	BalanceClasses bool      `json:"balance_classes" doc:"weight rows so that every class counts the same in the loss"`
 }
 
 // Defaults returns settings for an algorithm that suit z-scored inputs.
 func Defaults(algorithm string) Config {
-	c := Config{Algorithm: algorithm, MaxEpochs: 1000, ValidationFailures: 20, Mu: 10, ResidualScale: 1, Penalty: noPenalty}
+	c := Config{Algorithm: algorithm, MaxEpochs: 1000, ValidationFailures: 40, Mu: 10, ResidualScale: 1, Penalty: noPenalty}
 	switch algorithm {
+	case Auto:
+		c.MaxEpochs, c.ErrorChange, c.Momentum, c.AutoDecay = 300, 1e-6, 0.9, 1
 	case Backprop:
-		c.LearningRate = 0.01
+		c.MaxEpochs, c.LearningRate = 500, 0.01
 	case BatchBackprop:
-		c.LearningRate, c.Momentum, c.Average = 0.1, 0.9, true
+		c.MaxEpochs, c.ValidationFailures = 3000, 100
+		c.LearningRate, c.Momentum, c.Average = 0.05, 0.9, true
 	case LevenbergMarquardt:
-		c.ValidationFailures, c.GradientNorm = 6, 1e-7
-	case Adam, Auto:
-		c.LearningRate, c.Momentum, c.MaxEpochs = 0.01, 0.9, 200
+		c.MaxEpochs, c.ValidationFailures, c.GradientNorm = 200, 6, 1e-7
+	case SCG, Rprop, LBFGS:
+		c.GradientNorm = 1e-7
+	case Adam:
+		c.MaxEpochs, c.LearningRate, c.Momentum = 300, 0.005, 0.9
 	}
 	return c
 }
@@ -104,7 +110,7 @@ func (c Config) Validate() error {
 	}
 	numbers := append([]float64{
 		float64(c.MaxEpochs), float64(c.ValidationFailures), float64(c.BatchSize), c.GradientNorm, c.ErrorChange,
-		c.LearningRate, c.Momentum, c.Mu, c.ResidualScale, c.Penalty.Strength, c.Penalty.Scale,
+		c.LearningRate, c.Momentum, c.Mu, c.ResidualScale, c.Penalty.Strength, c.Penalty.Scale, c.AutoDecay,
 	}, c.ClassWeights...)
 	stepped := c.Algorithm == Backprop || c.Algorithm == BatchBackprop || c.Algorithm == Adam
 	switch {

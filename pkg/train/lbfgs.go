@@ -26,9 +26,11 @@ func newLBFGS(p *Problem, c Config) *lbfgs {
 	for i := range l.past {
 		l.past[i] = secant{step: o.vector(), change: o.vector()}
 	}
-	l.current = o.gradient(l.g)
+	l.restart()
 	return l
 }
+
+func (l *lbfgs) restart() { l.current = l.gradient(l.g) }
 
 func (l *lbfgs) epoch() progress {
 	l.aim()

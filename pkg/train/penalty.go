@@ -29,7 +29,7 @@ type Penalty struct {
 	Scale    float64 `json:"scale" min:"0" doc:"the size of weight that elimination counts as half present"`
 }
 
-var noPenalty = Penalty{Kind: None, Strength: 0.01, Scale: 1}
+var noPenalty = Penalty{Kind: None, Strength: 0.1, Scale: 1}
 
 // Active reports whether the penalty changes the loss.
 func (p Penalty) Active() bool { return p.Kind != "" && p.Kind != None && p.Strength > 0 }

@@ -93,6 +93,8 @@ func (s *session) trainer() trainer {
 		return newConjugate(p, c)
 	case Rprop:
 		return newRprop(p, c)
+	case Auto:
+		return newAutomatic(s)
 	case LBFGS:
 		return newLBFGS(p, c)
 	}

@@ -23,6 +23,7 @@ type session struct {
 	bestKarnin   []float64
 	best         []float32 // the weights with the least validation loss; nil if that rule is off
 	bestLoss     float64
+	slack        float64 // later weights replace best if their loss is within this share of bestLoss
 	failures     int
 	curveEvery   int
 }
@@ -109,8 +110,11 @@ func (s *session) validate() {
 		return
 	}
 	s.failures++
-	if loss := s.validationLoss(); loss < s.bestLoss {
+	loss := s.validationLoss()
+	if loss < s.bestLoss {
 		s.bestLoss, s.failures = loss, 0
+	}
+	if loss <= s.bestLoss*(1+s.slack) {
 		copy(s.best, s.problem.Net.W)
 		copy(s.bestKarnin, s.problem.Karnin)
 	}
