@@ -7,8 +7,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
+	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -29,8 +31,11 @@ const (
 	DefaultLogBytes = 8 << 20
 )
 
-// ErrLocked means that another process has the state folder open.
-var ErrLocked = replica.ErrLocked
+// What can be wrong with the choice of a state folder.
+var (
+	ErrLocked  = replica.ErrLocked
+	ErrNoStore = errors.New("is not the state folder of a coordinator")
+)
 
 // Options configure a coordinator. Only Dir is required.
 type Options struct {
@@ -183,6 +188,9 @@ func (c *Coordinator) Close() error {
 // Recover makes the stopped coordinator in dir the only voter of its cluster, for
 // when a majority is lost for good. The others must never start again.
 func Recover(dir string) error {
+	if _, err := os.Stat(filepath.Join(dir, PeerFile)); err != nil {
+		return fmt.Errorf("%s %w", dir, ErrNoStore)
+	}
 	store, err := replica.Open(dir, false, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err

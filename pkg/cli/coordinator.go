@@ -75,11 +75,8 @@ func checkCoordinatorFlags(o coordinator.Options) error {
 
 func coordinate(ctx context.Context, o coordinator.Options) error {
 	c, err := coordinator.Start(ctx, o)
-	switch {
-	case errors.Is(err, coordinator.ErrPeerFile), errors.Is(err, coordinator.ErrLocked):
-		return badInput(err)
-	case err != nil:
-		return err
+	if err != nil {
+		return storeRefusal(err)
 	}
 	o.Log.Info("serving", "id", c.ID(), "address", c.Address(), "join", filepath.Join(o.Dir, coordinator.JoinFile))
 	select {
@@ -87,4 +84,12 @@ func coordinate(ctx context.Context, o coordinator.Options) error {
 	case <-c.Done():
 	}
 	return c.Close()
+}
+
+// storeRefusal marks the errors that come of naming the wrong folder or file.
+func storeRefusal(err error) error {
+	if errors.Is(err, coordinator.ErrPeerFile) || errors.Is(err, coordinator.ErrLocked) || errors.Is(err, coordinator.ErrNoStore) {
+		return badInput(err)
+	}
+	return err
 }

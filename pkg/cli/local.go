@@ -14,10 +14,8 @@ import (
 // process and with no port. Stop records the cells that have finished and ends both.
 func (a *app) startLocal(ctx context.Context, storeDir string, o cell.Options) (c *client.Client, stop func() error, err error) {
 	local, connect, err := coordinator.StartLocal(storeDir)
-	if errors.Is(err, coordinator.ErrLocked) {
-		return nil, nil, badInput(err)
-	} else if err != nil {
-		return nil, nil, err
+	if err != nil {
+		return nil, nil, storeRefusal(err)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	link, worked := connect(), make(chan struct{})

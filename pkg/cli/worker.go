@@ -13,8 +13,6 @@ import (
 
 func init() { commands = append(commands, (*app).workerCommand) }
 
-const maxWorkerJobs = 4096
-
 func (a *app) workerCommand() *cobra.Command {
 	var o worker.Options
 	var join string
@@ -63,8 +61,8 @@ back the cells that it has not finished.`,
 
 func (a *app) completeWorkerOptions(o *worker.Options, megabytes int64) error {
 	switch {
-	case o.Jobs < 1 || o.Jobs > maxWorkerJobs:
-		return fmt.Errorf("--jobs must be from 1 to %d, not %d", maxWorkerJobs, o.Jobs)
+	case o.Jobs < 1 || o.Jobs > maxJobs:
+		return fmt.Errorf("--jobs must be from 1 to %d, not %d", maxJobs, o.Jobs)
 	case megabytes < 0 || megabytes > 1e9:
 		return fmt.Errorf("--memory is in MB, and cannot be %d", megabytes)
 	case o.Idle < 0 || o.Stall <= 0:
