@@ -2,7 +2,7 @@
 name: gaona2012
 protocol: gaona2012
 seed: 1
-replicates: 40
+replicates: 200
 datasets:
   - generate: xor
 network: {hidden: [4]}

@@ -1,0 +1,5 @@
+package main
+
+import "io"
+
+func writeShowdown(w io.Writer, r *run) {}
