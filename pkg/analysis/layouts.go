@@ -48,7 +48,7 @@ func (r *reader) wide(datasets, replicates []int) error {
 }
 
 func (r *reader) fillWide(places []place, columns []int) error {
-	if row, earlier := repeated(places); row != None {
+	if row, earlier := r.repeated(places); row != None {
 		return r.errorf(row, "the block %q is on line %d too; tell replicates apart by the columns dataset and replicate, so that they are not pooled",
 			r.sheets[places[row].sheet].blocks[places[row].block], r.Lines[earlier])
 	}
@@ -87,7 +87,7 @@ func (r *reader) long(method int, datasets, replicates []int, score string) erro
 	for i, row := range r.Rows {
 		places[i].method = int32(methods.of(unguarded(row[method])))
 	}
-	if row, earlier := repeated(places); row != None {
+	if row, earlier := r.repeated(places); row != None {
 		p := places[row]
 		return r.errorf(row, "%q has a score for %s %q on line %d too; tell such rows apart by the columns dataset and replicate",
 			methods.names[p.method], r.sheets[p.sheet].Block, r.sheets[p.sheet].blocks[p.block], r.Lines[earlier])

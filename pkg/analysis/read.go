@@ -108,13 +108,17 @@ func (r *reader) score(row, column int, hasDiverged bool) (float64, error) {
 }
 
 // repeated returns the first row whose place an earlier row has, and that row; or None.
-func repeated(places []place) (row, earlier int) {
-	first := make(map[place]int32, len(places))
+func (r *reader) repeated(places []place) (row, earlier int) {
+	seen := make([][]bool, len(r.sheets))
+	for i, s := range r.sheets {
+		seen[i] = make([]bool, len(s.blocks)*len(r.methods))
+	}
 	for i, p := range places {
-		if earlier, twice := first[p]; twice {
-			return i, int(earlier)
+		taken := &seen[p.sheet][int(p.block)*len(r.methods)+int(p.method)]
+		if *taken {
+			return i, slices.Index(places, p)
 		}
-		first[p] = int32(i)
+		*taken = true
 	}
 	return None, None
 }

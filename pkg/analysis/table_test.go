@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -192,4 +193,24 @@ func ExampleTable() {
 	}
 	fmt.Println(a.Answer.Findings[0], a.Overall().Measures[0].Versus[0].Difference.Holm)
 	// Output: forest did significantly better than linear. 0.03125
+}
+
+func BenchmarkTable(b *testing.B) {
+	rng, table := rand.New(rand.NewPCG(1, 2)), []byte("block,control,a,b\n")
+	for i := range 300_000 {
+		table = fmt.Appendf(table, "%d,%.2f,%.2f,%.2f\n", i, 10+rng.NormFloat64(), 10+rng.NormFloat64(), 10+rng.NormFloat64())
+	}
+	path := filepath.Join(b.TempDir(), "scores.csv")
+	if err := os.WriteFile(path, table, 0o666); err != nil {
+		b.Fatal(err)
+	}
+	for b.Loop() {
+		read, err := dataset.ReadCells(path, dataset.Options{})
+		if err == nil {
+			_, err = analysis.Table(path, read, analysis.Options{Margin: analysis.Margin{Value: 1}})
+		}
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package rank
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -84,8 +85,15 @@ func (p *Permutation) record(sums []int32, weight float64) {
 func (p *Permutation) simulate(blocks [][]int32, draws int) {
 	p.Draws = draws
 	dealer, sums := newDealer(), make([]int32, p.f.k)
-	for range draws {
+	var tabled []lanes
+	if p.f.k <= laneCount && p.span < 1<<laneWidth && arrangementCount(slices.MaxFunc(blocks, byArrangements)) <= float64(draws) {
+		tabled, blocks = dealer.drawArrangements(blocks[1:], draws), blocks[:1]
+	}
+	for draw := range draws {
 		copy(sums, blocks[0])
+		if tabled != nil {
+			tabled[draw].addTo(sums)
+		}
 		for _, block := range blocks[1:] {
 			deal(dealer, block, sums)
 		}
@@ -95,6 +103,8 @@ func (p *Permutation) simulate(blocks [][]int32, draws int) {
 		p.record(sums, 1)
 	}
 }
+
+func byArrangements(a, b []int32) int { return cmp.Compare(arrangementCount(a), arrangementCount(b)) }
 
 func (p *Permutation) probability(weight float64) float64 {
 	if p.Draws == 0 {

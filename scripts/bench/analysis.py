@@ -3,7 +3,6 @@
 import functools
 import itertools
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -17,7 +16,7 @@ LARGE_SAMPLE = 200
 
 
 def with_scipy(path: Path) -> float:
-    """Run a part of poda's tests, leaving out shifts and the Bayesian test. Return Friedman's statistic."""
+    """Run poda's default tests, but for the shifts and, on many blocks, the Bayesian test. Return Friedman's statistic."""
     scores = np.loadtxt(path, delimiter=",", skiprows=1)[:, 1:]
     blocks, methods = scores.shape
     statistic = float(stats.friedmanchisquare(*scores.T).statistic)
@@ -27,6 +26,12 @@ def with_scipy(path: Path) -> float:
         for ranks in stats.rankdata(scores, axis=1):
             sums += rng.permuted(np.broadcast_to(ranks, sums.shape), axis=1)
         np.sum(sums**2, axis=1)
+        for column in scores.T[1:]:
+            differences = np.append(0, column - scores[:, 0])
+            walsh = differences[:, None] + differences
+            weights = rng.dirichlet(np.append(0.5, np.ones(blocks)), (DRAWS + 1) // 2)
+            for region in (walsh < -2, walsh > 2):
+                np.einsum("ij,ij->i", weights @ region.astype(float), weights)
     method = "exact" if blocks <= LARGE_SAMPLE else "asymptotic"
     pairs = np.array([scores[:, b] - scores[:, a] for a, b in itertools.combinations(range(methods), 2)])
     stats.wilcoxon(pairs, axis=1, zero_method="pratt", method=method)
@@ -53,7 +58,7 @@ def tests(work: Path) -> None:
 
 def reports(work: Path) -> None:
     """Print the time from a study's table to its files."""
-    print("| Study, analysed and drawn | Time | Peak memory, with its table |\n|---|---:|---:|")
+    print("| Study, analysed and drawn | Time |\n|---|---:|")
     for name, title, runs in [
         ("one-cell", "One cell", 10),
         ("paper", "7 datasets × 8 methods × 7 replicates", 2),
@@ -61,13 +66,11 @@ def reports(work: Path) -> None:
         ("million-cells", "2 methods × 500,000 replicates", 1),
     ]:
         command = [str(work / "report.test"), "-test.run=^$", f"-test.bench=Write/{name}", f"-test.benchtime={runs}x"]
-        process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-        words = process.stdout.read().split() if process.stdout else []
-        peak = os.wait4(process.pid, 0)[2].ru_maxrss / 1024
-        print(f"| {title} | {float(words[words.index('ns/op') - 1]) / 1e9:.3f} s | {peak:.0f} MB |", flush=True)
+        words = subprocess.check_output(command, text=True).split()
+        print(f"| {title} | {float(words[words.index('ns/op') - 1]) / 1e9:.3f} s |", flush=True)
 
 
 if __name__ == "__main__":
-    reports(Path(sys.argv[1]))
-    print()
     tests(Path(sys.argv[1]))
+    print()
+    reports(Path(sys.argv[1]))
