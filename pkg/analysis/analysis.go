@@ -84,7 +84,8 @@ type Dataset struct {
 	Measures []Measure `json:"measures"` // the error or score first
 	// Claims are, by method, the tests of being both smaller than the control and non-inferior to it.
 	Claims []*Claim `json:"claims,omitempty"`
-	// Pick is the smallest method whose claim holds. Under the paper's tests, failing that,
+	// Pick is the smallest method whose claim holds, passing over any that diverged or whose mean loss
+	// is above the margin, unless there is no other. Under the paper's tests, failing that,
 	// it is the smallest whose error was not found worse. It is selected after seeing the scores.
 	Pick      int         `json:"pick"`
 	Contests  []Contest   `json:"contests,omitempty"`

@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"math"
+	"slices"
 
 	"github.com/poda-mlp/poda/pkg/rank"
 )
@@ -41,11 +42,20 @@ func (d *Dataset) claim(control int) {
 	for i, holm := range rank.Holm(p) {
 		d.Claims[others[i]] = &Claim{p[i], holm, holm <= Alpha}
 	}
-	if d.Pick = d.smallest(d.Proven); d.Pick == None {
+	if d.Pick = d.smallest(func(j int) bool { return d.Proven(j) && !d.erratic(j, control) }); d.Pick == None {
+		d.Pick = d.smallest(d.Proven)
+	}
+	if d.Pick == None {
 		d.Pick = d.smallest(func(j int) bool {
 			return j != control && errors.Versus[j].RankSum != nil && errors.Versus[j].Verdict != Worse && sizes.Versus[j].Verdict == Better
 		})
 	}
+}
+
+// erratic reports whether a method does very badly in some blocks, which a rank test can pass over.
+func (d *Dataset) erratic(method, control int) bool {
+	errors := &d.Measures[0]
+	return errors.loss(method, control) > d.Margin || slices.ContainsFunc(d.Gaps, func(g Gap) bool { return g.Method == method && g.Kind == "diverged" })
 }
 
 // Proven reports whether a method is shown to be smaller than the control and to keep its error.
@@ -86,7 +96,7 @@ func (m *Measure) loss(a, b int) float64 {
 func (d *Dataset) leader(control int) int {
 	errors := &d.Measures[0]
 	pruning := func(j int) bool { return j != control && d.methods[j].Role == Pruning && errors.Summaries[j].N > 0 }
-	if best := d.smallest(func(j int) bool { return pruning(j) && d.Proven(j) }); best != None {
+	if best := d.smallest(func(j int) bool { return pruning(j) && d.Proven(j) && !d.erratic(j, control) }); best != None {
 		return best
 	}
 	allowed := math.Inf(1)

@@ -131,6 +131,10 @@ func (d *Dataset) verdicts(s *story, control int) {
 				kept = []string{"All " + Count(others, "method")}
 			}
 			s.about(kept, "%s kept the %s of %s, to within %s.", title, name, d.Amount(d.Margin))
+			s.about(d.names(func(j int) bool {
+				return j != control && errors.Versus[j].Margin.Verdict == NonInferior && d.erratic(j, control)
+			}),
+				"Beware of %s: the verdict is about the typical %s, and a few diverged or lost enough to put the mean beyond the margin.", d.Block)
 			s.about(d.judged(errors, BeyondMargin, byMargin), "%s lost more than %s against %s.", d.Amount(d.Margin), name)
 			s.about(d.judged(errors, Inconclusive, byMargin), "For %s the data shows neither that the %s is kept nor that more than %s is lost.", title, d.Amount(d.Margin))
 		}

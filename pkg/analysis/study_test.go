@@ -66,6 +66,17 @@ func TestVerdictsAndPick(t *testing.T) {
 		"For method-3 the data shows neither", "Pick method-2: 5 neurons and 27 weights in place of 32 and 162 (83.3% fewer weights)", "selected after seeing")
 }
 
+func TestRareDisastersAreNotPicked(t *testing.T) {
+	outcome := steady([]int{0, 0, 0}, []int{32, 2, 9})
+	a := analyse(t, studytest.Invent(t, studytest.Design(1, 20, "saliency", "activity"), func(d, j, i int) cell.Summary {
+		if j == 1 && i < 2 {
+			return studytest.Cell(375, 2, 100)
+		}
+		return outcome(d, j, i)
+	}))
+	says(t, a, "Pick activity", "saliency and activity kept", "Beware of saliency:")
+}
+
 func TestBaselinesAreReported(t *testing.T) {
 	for phrase, c := range map[string]struct{ extra, neurons []int }{
 		"Training small from scratch did better than the leading pruning method, saliency": {[]int{0, 0, 0, 0}, []int{32, 8, 3, 20}},

@@ -89,7 +89,7 @@ func svgTexts(t *testing.T, path string) (texts string) {
 	decoder := xml.NewDecoder(strings.NewReader(read(t, path)))
 	for {
 		token, err := decoder.Token()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return texts
 		} else if err != nil {
 			t.Fatalf("%s: %v", path, err)
