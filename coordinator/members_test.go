@@ -1,0 +1,121 @@
+package coordinator_test
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"google.golang.org/grpc/codes"
+
+	"github.com/poda-mlp/poda/coordinator"
+	"github.com/poda-mlp/poda/pkg/client"
+	"github.com/poda-mlp/poda/pkg/wire"
+)
+
+func (v voter) addVoter(t *testing.T, listen string) voter {
+	return startVoter(t, coordinator.Options{PeerFile: v.path(coordinator.PeerFile), Listen: listen, LogBytes: 1})
+}
+
+// three returns a cluster whose first voter leads, and whose join files list all three.
+func three(t *testing.T) (first, second, third voter) {
+	first = startVoter(t, coordinator.Options{LogBytes: 1})
+	second, third = first.addVoter(t, ""), first.addVoter(t, "")
+	for _, v := range []voter{first, second, third} {
+		eventually(t, "three addresses", func() bool { return len(got(wire.ReadJoinFile(v.path(coordinator.JoinFile)))(t).Addresses) == 3 })
+	}
+	return first, second, third
+}
+
+func memberIDs(t *testing.T, c *client.Client) (ids []string) {
+	for _, m := range got(c.Cluster(t.Context()))(t).Coordinators {
+		ids = append(ids, m.ID)
+	}
+	return ids
+}
+
+func TestVotersAreReplacedWithoutLoss(t *testing.T) {
+	t.Parallel()
+	first, second, third := three(t)
+	c, s := third.client(t), onFile(t, 2)
+	w := third.work(t)
+	id := finish(t, c, s).ID
+	w.stop()
+	eventually(t, "a snapshot", func() bool { return len(got(os.ReadDir(first.path("snapshots")))(t)) > 0 })
+
+	check(t, first.Close())
+	check(t, os.RemoveAll(first.dir))
+	fourth := second.addVoter(t, first.Address())
+	if ids := memberIDs(t, c); !slices.Equal(ids, []string{second.ID(), third.ID(), fourth.ID()}) {
+		t.Errorf("the members are %v", ids)
+	}
+
+	admin := &client.Client{Link: got(wire.NewLink(fourth.path(coordinator.PeerFile), true))(t)}
+	defer admin.Close()
+	for _, v := range []voter{second, third} {
+		check(t, admin.RemoveVoter(t.Context(), v.Address()))
+		<-v.Done()
+		if err := v.Close(); err == nil || !strings.Contains(err.Error(), "removed") {
+			t.Errorf("a removed coordinator ended with %v", err)
+		}
+	}
+	wantCode(t, admin.RemoveVoter(t.Context(), fourth.ID()), codes.FailedPrecondition, "majority")
+	wantSerial(t, c, id, s)
+
+	more := onFile(t, 3)
+	w = fourth.work(t)
+	if wantSerial(t, c, finish(t, c, more).ID, more); w.computed.Load() != 2 {
+		t.Errorf("computed %d cells, want only the new replicate's", w.computed.Load())
+	}
+}
+
+func TestDamagedBlobsComeFromPeers(t *testing.T) {
+	t.Parallel()
+	first, _, _ := three(t)
+	c, s := first.client(t), onFile(t, 2)
+	id := got(c.Submit(t.Context(), s))(t)
+	spoil := func() {
+		for _, path := range first.blobs(t) {
+			check(t, os.WriteFile(path, []byte("rotten"), 0o600))
+		}
+	}
+	spoil()
+	first.work(t)
+	follow(t, c, id)
+	spoil()
+	wantSerial(t, c, id, s)
+}
+
+func TestRecoveryFromLostMajority(t *testing.T) {
+	t.Parallel()
+	first, second, third := three(t)
+	c, s := first.client(t), tiny(t, 3, "saliency")
+	w := first.work(t)
+	id := finish(t, c, s).ID
+	w.stop()
+	for _, v := range []voter{third, second, first} {
+		check(t, v.Close())
+	}
+	check(t, os.Remove(first.blobs(t)[0])) // as if only the lost majority had got this one
+
+	check(t, coordinator.Recover(first.dir))
+	first = startVoter(t, coordinator.Options{Dir: first.dir})
+	eventually(t, "the study reopened", func() bool { return got(c.Progress(t.Context(), id))(t).State == client.Running })
+	first.work(t)
+	wantSerial(t, c, follow(t, c, id).ID, s)
+	second = first.addVoter(t, "")
+	if ids := memberIDs(t, c); !slices.Equal(ids, []string{first.ID(), second.ID()}) {
+		t.Errorf("the members are %v", ids)
+	}
+}
+
+func TestVoterMovesToAnotherPort(t *testing.T) {
+	t.Parallel()
+	first, second, _ := three(t)
+	check(t, second.Close())
+	second = startVoter(t, coordinator.Options{Dir: second.dir})
+	c := first.client(t)
+	eventually(t, "the new address", func() bool {
+		return slices.Contains(got(c.Cluster(t.Context()))(t).Coordinators, client.Coordinator{ID: second.ID(), Address: second.Address(), Reachable: true})
+	})
+}
