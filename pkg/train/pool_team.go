@@ -11,11 +11,6 @@ import (
 )
 
 const (
-	// teamBytes is the most that a team works in, to stay in the first-level cache.
-	teamBytes = 24 << 10
-	// thinBytes is the size below which a team mostly waits on its own results.
-	// Two such teams take no longer on one core than on two.
-	thinBytes = 6 << 10
 	// turn is how long a team keeps its core if none of its nets stops.
 	turn = 10 * time.Millisecond
 	// patience is how long a net waits before it goes ahead of better choices.
@@ -29,12 +24,10 @@ func Lanes(c Config, sizes []int) int {
 	if !fusable(c, sizes) {
 		return 1
 	}
-	bytes := kernel.OnlineRule{Inputs: sizes[0], Outputs: sizes[2]}.Bytes(sizes[1])
-	if bytes > 4*teamBytes {
-		return 1
-	}
-	// Several teams' worth: nets shrink as they are pruned, and some wait for a twin.
-	return min(mostLanes, 4*teamBytes/bytes)
+	rule := kernel.OnlineRule{Inputs: sizes[0], Outputs: sizes[2], Output: kernel.OnlineLinear}
+	_, _, most := rule.Company(sizes[1])
+	// Several teams' worth, so that nets of like sizes can be found as they are pruned.
+	return min(mostLanes, most*most)
 }
 
 // A task is a net that waits for a team or trains in one.
@@ -42,7 +35,6 @@ type task struct {
 	ctx context.Context
 	*session
 	*fused
-	bytes   int
 	since   time.Duration // when it joined its line
 	left    chan struct{} // closed when no team will touch it again
 	granted chan struct{} // closed when its caller has a core again
@@ -51,7 +43,7 @@ type task struct {
 // A team is the tasks that one core trains in step.
 type team struct {
 	tasks    []*task
-	bytes    int
+	thin     bool  // it would take others in at little cost
 	arrivals int64 // the pool's count when it formed
 	kernel   *kernel.Online
 }
@@ -61,7 +53,14 @@ type team struct {
 type line struct {
 	rule  kernel.OnlineRule
 	tasks []*task
-	bytes int
+}
+
+func (l *line) company() (least, step, most int) { return l.rule.Company(l.tasks[0].net.Units) }
+
+// fullness returns how many teams the line could fill.
+func (l *line) fullness() float64 {
+	_, _, most := l.company()
+	return float64(len(l.tasks)) / float64(most)
 }
 
 func (p *Pool) lineFor(rule kernel.OnlineRule) *line {
@@ -73,19 +72,16 @@ func (p *Pool) lineFor(rule kernel.OnlineRule) *line {
 }
 
 func (p *Pool) enqueue(t *task) {
-	t.bytes, t.since = t.rule.Bytes(t.net.Units), p.clock()
+	t.since = p.clock()
 	l := p.lineFor(t.rule)
 	i := sort.Search(len(l.tasks), func(i int) bool { return l.tasks[i].net.Units < t.net.Units })
-	l.tasks, l.bytes = slices.Insert(l.tasks, i, t), l.bytes+t.bytes
+	l.tasks = slices.Insert(l.tasks, i, t)
 }
 
 // withdraw takes a task out of its line, and reports whether it was waiting.
 func (p *Pool) withdraw(t *task) bool {
 	l := p.lineFor(t.rule)
 	waited := remove(&l.tasks, t)
-	if waited {
-		l.bytes -= t.bytes
-	}
 	if len(l.tasks) == 0 {
 		remove(&p.lines, l)
 	}
@@ -100,31 +96,39 @@ func (p *Pool) dismiss(t *task) {
 
 // nextTeam takes a team out of the lines, if one should start now.
 func (p *Pool) nextTeam() *team {
-	if late := p.overdue(); len(late) > 0 {
-		return p.draft(late, teamBytes)
+	if late := p.overdue(); late != nil {
+		least, _, most := late.company()
+		byAge := slices.SortedStableFunc(slices.Values(late.tasks), func(a, b *task) int { return cmp.Compare(a.since, b.since) })
+		return p.draft(byAge, least, most)
 	}
 	// Callers go first, as they bring the nets that fill a team.
 	if len(p.callers) > 0 {
 		return nil
 	}
-	slices.SortStableFunc(p.lines, func(a, b *line) int { return b.bytes - a.bytes })
+	slices.SortStableFunc(p.lines, func(a, b *line) int { return cmp.Compare(b.fullness(), a.fullness()) })
 	for _, l := range p.lines {
-		total, joins := l.bytes, false
+		least, step, most := l.company()
+		total, joins := len(l.tasks), false
 		for _, other := range p.teams {
 			if other.tasks[0].rule == l.rule {
-				total, joins = total+other.bytes, joins || other.bytes+l.bytes <= thinBytes
+				total, joins = total+len(other.tasks), joins || other.thin && len(other.tasks)+len(l.tasks) <= least
 			}
 		}
-		if !joins {
-			return p.draft(l.tasks, min(teamBytes, max(thinBytes, total/p.jobs)))
+		if joins { // they would end no sooner on a core of their own
+			p.arrivals.Add(1)
+			continue
 		}
-		p.arrivals.Add(1) // the thin team will stop and take them in
+		share := max(least, (total+p.jobs-1)/p.jobs)
+		if 2*share > step {
+			share += (step - share%step) % step
+		}
+		return p.draft(l.tasks, least, min(share, most))
 	}
 	return nil
 }
 
-// overdue returns the line of the task that has waited longest, oldest first, if that is too long.
-func (p *Pool) overdue() []*task {
+// overdue returns the line of the task that has waited longest, if that is too long.
+func (p *Pool) overdue() *line {
 	var late *line
 	limit := p.clock() - patience
 	for _, l := range p.lines {
@@ -134,21 +138,13 @@ func (p *Pool) overdue() []*task {
 			}
 		}
 	}
-	if late == nil {
-		return nil
-	}
-	return slices.SortedStableFunc(slices.Values(late.tasks), func(a, b *task) int { return cmp.Compare(a.since, b.since) })
+	return late
 }
 
-// draft forms a team of about so many bytes from the first candidates.
-func (p *Pool) draft(candidates []*task, bytes int) *team {
-	t := &team{arrivals: p.arrivals.Load(), kernel: new(kernel.Online)}
-	for _, c := range candidates {
-		if t.bytes >= bytes {
-			break
-		}
-		t.tasks, t.bytes = append(t.tasks, c), t.bytes+c.bytes
-	}
+// draft forms a team of the first candidates.
+func (p *Pool) draft(candidates []*task, least, most int) *team {
+	t := &team{tasks: slices.Clone(candidates[:min(most, len(candidates))]), arrivals: p.arrivals.Load(), kernel: new(kernel.Online)}
+	t.thin = len(t.tasks) < least
 	for _, c := range t.tasks {
 		p.withdraw(c)
 	}
@@ -163,14 +159,12 @@ func (p *Pool) draft(candidates []*task, bytes int) *team {
 func (p *Pool) train(t *team) {
 	var nets []*kernel.OnlineNet
 	for _, task := range t.tasks {
-		// Nets that read the same rows go side by side.
-		at := slices.IndexFunc(nets, func(n *kernel.OnlineNet) bool { return &n.X[0] == &task.net.X[0] })
-		nets = slices.Insert(nets, max(0, at), &task.net)
+		nets = append(nets, &task.net)
 	}
 	t.kernel.Load(t.tasks[0].rule, nets)
 	for start, stop := time.Now(), false; !stop; {
 		t.kernel.Epoch()
-		stop = time.Since(start) > turn || t.bytes < thinBytes && p.arrivals.Load() != t.arrivals
+		stop = time.Since(start) > turn || t.thin && p.arrivals.Load() != t.arrivals
 		for _, task := range t.tasks {
 			task.record(task.progress())
 			stop = stop || task.done()

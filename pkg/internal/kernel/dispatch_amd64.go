@@ -345,6 +345,40 @@ func onlineFull(state *group) {
 }
 
 //go:noescape
+func onlineStacksAVX512(state *group)
+
+//go:noescape
+func onlineStacksAVX2(state *group)
+
+func onlineStacks(state *group) {
+	switch path {
+	case avx512:
+		onlineStacksAVX512(state)
+	case avx2:
+		onlineStacksAVX2(state)
+	default:
+		onlineStacksGo(state)
+	}
+}
+
+//go:noescape
+func interleaveAVX512(dst []float32, from []*float32, start, count int)
+
+//go:noescape
+func interleaveAVX2(dst []float32, from []*float32, start, count int)
+
+func interleave(dst []float32, from []*float32, start, count int) {
+	switch path {
+	case avx512:
+		interleaveAVX512(dst, from, start, count)
+	case avx2:
+		interleaveAVX2(dst, from, start, count)
+	default:
+		interleaveGo(dst, from, start, count)
+	}
+}
+
+//go:noescape
 func eliminationSlopesAVX512(g, w, covers []float32, factor, square float32)
 
 //go:noescape

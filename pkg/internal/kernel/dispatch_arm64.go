@@ -245,6 +245,30 @@ func onlineFull(state *group) {
 }
 
 //go:noescape
+func onlineStacksNEON(state *group)
+
+func onlineStacks(state *group) {
+	switch path {
+	case neon:
+		onlineStacksNEON(state)
+	default:
+		onlineStacksGo(state)
+	}
+}
+
+//go:noescape
+func interleaveNEON(dst []float32, from []*float32, start, count int)
+
+func interleave(dst []float32, from []*float32, start, count int) {
+	switch path {
+	case neon:
+		interleaveNEON(dst, from, start, count)
+	default:
+		interleaveGo(dst, from, start, count)
+	}
+}
+
+//go:noescape
 func eliminationSlopesNEON(g, w, covers []float32, factor, square float32)
 
 func eliminationSlopes(g, w, covers []float32, factor, square float32) {

@@ -84,6 +84,14 @@ func onlineFull(state *group) {
 	onlineFullGo(state)
 }
 
+func onlineStacks(state *group) {
+	onlineStacksGo(state)
+}
+
+func interleave(dst []float32, from []*float32, start, count int) {
+	interleaveGo(dst, from, start, count)
+}
+
 func eliminationSlopes(g, w, covers []float32, factor, square float32) {
 	eliminationSlopesGo(g, w, covers, factor, square)
 }

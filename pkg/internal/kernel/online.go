@@ -51,7 +51,23 @@ const (
 	SumRows = 1024
 	// callFloats bounds the weights visited in one call, which Go cannot preempt, to about 0.5 ms.
 	callFloats = 4 << 20
+	// cacheBytes is how much of the first-level cache the weights may take.
+	cacheBytes = 32 << 10
+	// thinBytes is about how much a core works through while it waits on one row's results.
+	thinBytes = 6 << 10
 )
+
+// Company returns how many nets of up to so many hidden units to train together:
+// below least they mostly wait on their own results, a multiple of step wastes no
+// lanes, and above most they overflow the cache or gain nothing.
+func (r OnlineRule) Company(units int) (least, step, most int) {
+	least = ceilDiv(thinBytes, r.tileBytes(units))
+	if bytes := r.stackBytes(units); bytes > 0 {
+		lanes, _ := vectorLanes()
+		return min(least, lanes), lanes, lanes * min(32/lanes, ceilDiv(2*thinBytes, bytes))
+	}
+	return least, 1, max(least, min(32, cacheBytes/r.tileBytes(units)))
+}
 
 // Epoch presents every row once, and updates the nets' W, Velocity, Karnin and Loss.
 func (o *Online) Epoch() {
@@ -72,10 +88,14 @@ func (o *Online) Epoch() {
 	clear(o.losses)
 	o.run(1)
 	o.momentum, o.decay, o.biasDecay, o.gate = o.rule.Momentum, o.rule.Decay, o.rule.BiasDecay, 1
+	most := max(1, callFloats/len(o.memory))
+	if len(o.stacks) > 0 {
+		most = o.stackRows()
+	}
 	for end := 0; end < rows; {
 		end = min(rows, end+SumRows)
 		for o.row < end {
-			o.run(min(end-o.row, max(1, callFloats/len(o.memory))))
+			o.run(min(end-o.row, most))
 		}
 		o.collectLosses()
 		if end < rows {
@@ -89,9 +109,12 @@ func (o *Online) Epoch() {
 }
 
 func (o *Online) run(rows int) {
-	if o.finalRow = o.row + rows - 1; o.rule.Full {
+	switch o.finalRow = o.row + rows - 1; {
+	case len(o.stacks) > 0:
+		o.runStacks()
+	case o.rule.Full:
 		onlineFull(&o.group)
-	} else {
+	default:
 		onlinePlain(&o.group)
 	}
 }
@@ -102,8 +125,8 @@ func (o *Online) collectLosses() {
 		factor = 1
 	}
 	for i, n := range o.nets {
-		for _, loss := range o.losses[i*o.rule.Outputs:][:o.rule.Outputs] {
-			n.Loss += factor * float64(loss)
+		for k := range o.rule.Outputs {
+			n.Loss += factor * float64(o.losses[o.lane(i, k)])
 		}
 	}
 	clear(o.losses)
@@ -125,7 +148,7 @@ func (o *Online) unpack() {
 	places := o.places
 	for _, n := range o.nets {
 		for i, place := range places[:len(n.W)] {
-			n.W[i] = o.memory[place]
+			n.W[i] = o.memory[place] + 0 // the sign of a zero would depend on the layout
 		}
 		for i := range n.Velocity {
 			n.Velocity[i] = o.memory[int(places[i])+velocityPlace*o.lanes]

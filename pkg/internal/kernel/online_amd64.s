@@ -74,14 +74,44 @@ l3:
 	LEAQ -64(BX), BX
 	CMPQ BX, $0
 	JGE l2
+	MOVQ group_sets(AX), BX
+	MOVQ group_row(AX), CX
+	MOVQ group_outputBytes(AX), DX
+	MOVQ CX, CX
+	IMULQ DX, CX
+	MOVQ group_nextX(AX), DX
+	MOVQ group_endX(AX), SI
+	MOVQ group_setCount(AX), DI
+	LEAQ (DI), R8
+	CMPQ R8, $0
+	JLE l5
+l6:
+	MOVQ source_y(BX), DI
+	PREFETCHT0 256(DI)(CX*1)
+	MOVQ source_x(BX), DI
+	LEAQ (DX), R9
+l7:
+	PREFETCHT0 256(DI)(R9*1)
+	LEAQ 64(R9), R9
+	CMPQ R9, SI
+	JLT l7
+	LEAQ source__size(BX), BX
+	LEAQ -1(R8), R8
+	CMPQ R8, $0
+	JGT l6
+l5:
 	MOVQ group_tiles(AX), BX
 	MOVQ group_hidden(AX), CX
 	MOVQ group_tileCount(AX), DX
 	CMPQ DX, $4
-	JLT l5
-l6:
+	JLT l8
+l9:
 	LEAQ (CX), SI
 	LEAQ 768(CX), CX
+	MOVQ 0*tile__size+tile_deltas(BX), DI
+	MOVQ 1*tile__size+tile_deltas(BX), R8
+	MOVQ 2*tile__size+tile_deltas(BX), R9
+	MOVQ 3*tile__size+tile_deltas(BX), R10
 	VMOVUPS (SI), Z21
 	VMOVUPS 64(SI), Z22
 	VMOVUPS 128(SI), Z23
@@ -90,13 +120,9 @@ l6:
 	VXORPS X26, X26, X26
 	VXORPS X27, X27, X27
 	VXORPS X28, X28, X28
-	MOVQ 0*tile__size+tile_deltas(BX), DI
-	MOVQ 1*tile__size+tile_deltas(BX), R8
-	MOVQ 2*tile__size+tile_deltas(BX), R9
-	MOVQ 3*tile__size+tile_deltas(BX), R10
 	MOVQ group_outputBytes(AX), R11
 	MOVQ $0, R12
-l7:
+l10:
 	VBROADCASTSS (DI)(R12*1), Z29
 	VMOVUPS (CX), Z30
 	VFMADD231PS Z30, Z29, Z25
@@ -120,10 +146,10 @@ l7:
 	LEAQ 256(CX), CX
 	LEAQ 4(R12), R12
 	CMPQ R12, R11
-	JLT l7
+	JLT l10
 	MOVQ group_hiddenKind(AX), DI
 	CMPQ DI, $4
-	JNE l9
+	JNE l12
 	VMOVAPS Z21, Z29
 	VFNMADD231PS Z21, Z21, Z29
 	VMULPS Z29, Z25, Z25
@@ -136,10 +162,10 @@ l7:
 	VMOVAPS Z24, Z29
 	VFNMADD231PS Z24, Z24, Z29
 	VMULPS Z29, Z28, Z28
-	JMP l8
-l9:
+	JMP l11
+l12:
 	CMPQ DI, $3
-	JNE l11
+	JNE l14
 	VMOVAPS Z1, Z29
 	VFNMADD231PS Z21, Z21, Z29
 	VMULPS Z29, Z25, Z25
@@ -152,10 +178,10 @@ l9:
 	VMOVAPS Z1, Z29
 	VFNMADD231PS Z24, Z24, Z29
 	VMULPS Z29, Z28, Z28
-	JMP l10
-l11:
+	JMP l13
+l14:
 	CMPQ DI, $2
-	JNE l13
+	JNE l16
 	VXORPS X29, X29, X29
 	VCMPPS $0x1e, Z29, Z21, K1
 	VBLENDMPS Z25, Z29, K1, Z25
@@ -168,11 +194,11 @@ l11:
 	VXORPS X21, X21, X21
 	VCMPPS $0x1e, Z21, Z24, K1
 	VBLENDMPS Z28, Z21, K1, Z28
-	JMP l12
+	JMP l15
+l16:
+l15:
 l13:
-l12:
-l10:
-l8:
+l11:
 	VADDPS 512(SI), Z25, Z21
 	VMOVUPS Z21, 512(SI)
 	VADDPS 576(SI), Z26, Z22
@@ -183,12 +209,12 @@ l8:
 	VMOVUPS Z24, 704(SI)
 	MOVQ 0*tile__size+tile_shared(BX), DI
 	CMPQ DI, $0
-	JEQ l15
+	JEQ l18
 	MOVQ 0*tile__size+tile_x(BX), DI
 	MOVQ group_lastX(AX), R8
 	MOVQ group_nextX(AX), R9
 	MOVQ group_endX(AX), R10
-l16:
+l19:
 	VBROADCASTSS (DI)(R8*1), Z29
 	VBROADCASTSS (DI)(R9*1), Z30
 	VMOVUPS (CX), Z31
@@ -210,9 +236,9 @@ l16:
 	LEAQ 4(R8), R8
 	LEAQ 4(R9), R9
 	CMPQ R9, R10
-	JLT l16
-	JMP l14
-l15:
+	JLT l19
+	JMP l17
+l18:
 	MOVQ 0*tile__size+tile_x(BX), DI
 	MOVQ 1*tile__size+tile_x(BX), R8
 	MOVQ 2*tile__size+tile_x(BX), R9
@@ -220,7 +246,7 @@ l15:
 	MOVQ group_lastX(AX), R11
 	MOVQ group_nextX(AX), R12
 	MOVQ group_endX(AX), R13
-l17:
+l20:
 	VMOVUPS (CX), Z29
 	VFMADD231PS.BCST (DI)(R11*1), Z25, Z29
 	VMOVUPS Z29, (CX)
@@ -241,11 +267,11 @@ l17:
 	LEAQ 4(R11), R11
 	LEAQ 4(R12), R12
 	CMPQ R12, R13
-	JLT l17
-l14:
+	JLT l20
+l17:
 	MOVQ group_hiddenKind(AX), DI
 	CMPQ DI, $4
-	JNE l19
+	JNE l22
 	VMAXPS Z21, Z9, Z25
 	VMINPS Z25, Z8, Z25
 	VMOVAPS Z0, Z26
@@ -310,10 +336,10 @@ l14:
 	VDIVPS Z26, Z25, Z25
 	VANDPS 448(SI), Z25, Z24
 	VMOVUPS Z24, 192(SI)
-	JMP l18
-l19:
+	JMP l21
+l22:
 	CMPQ DI, $3
-	JNE l21
+	JNE l24
 	VMAXPS Z21, Z12, Z25
 	VMINPS Z25, Z10, Z25
 	VMOVAPS Z0, Z26
@@ -398,10 +424,10 @@ l19:
 	VDIVPS Z27, Z29, Z29
 	VANDPS 448(SI), Z29, Z24
 	VMOVUPS Z24, 192(SI)
-	JMP l20
-l21:
+	JMP l23
+l24:
 	CMPQ DI, $2
-	JNE l23
+	JNE l26
 	VXORPS X25, X25, X25
 	VMAXPS Z21, Z25, Z25
 	VANDPS 256(SI), Z25, Z21
@@ -418,8 +444,8 @@ l21:
 	VMAXPS Z24, Z25, Z25
 	VANDPS 448(SI), Z25, Z24
 	VMOVUPS Z24, 192(SI)
-	JMP l22
-l23:
+	JMP l25
+l26:
 	VANDPS 256(SI), Z21, Z21
 	VMOVUPS Z21, (SI)
 	VANDPS 320(SI), Z22, Z22
@@ -428,11 +454,10 @@ l23:
 	VMOVUPS Z23, 128(SI)
 	VANDPS 448(SI), Z24, Z24
 	VMOVUPS Z24, 192(SI)
-l22:
-l20:
-l18:
-	LEAQ 768(SI), DI
-	MOVQ 0*tile__size+tile_from(BX), SI
+l25:
+l23:
+l21:
+	MOVQ 0*tile__size+tile_from(BX), DI
 	MOVQ 1*tile__size+tile_from(BX), R8
 	MOVQ 2*tile__size+tile_from(BX), R9
 	MOVQ 3*tile__size+tile_from(BX), R10
@@ -441,46 +466,46 @@ l18:
 	MOVQ 2*tile__size+tile_to(BX), R13
 	MOVQ 3*tile__size+tile_to(BX), R14
 	MOVQ group_firstTotal(AX), R15
-l24:
-	VMOVUPS (SI)(R15*1), Z25
-	VFMADD231PS (DI), Z21, Z25
+l27:
+	VMOVUPS (DI)(R15*1), Z25
+	VFMADD231PS 768(SI), Z21, Z25
 	VMOVUPS Z25, (R11)(R15*1)
 	VMOVUPS (R8)(R15*1), Z25
-	VFMADD231PS 64(DI), Z22, Z25
+	VFMADD231PS 832(SI), Z22, Z25
 	VMOVUPS Z25, (R12)(R15*1)
 	VMOVUPS (R9)(R15*1), Z25
-	VFMADD231PS 128(DI), Z23, Z25
+	VFMADD231PS 896(SI), Z23, Z25
 	VMOVUPS Z25, (R13)(R15*1)
 	VMOVUPS (R10)(R15*1), Z25
-	VFMADD231PS 192(DI), Z24, Z25
+	VFMADD231PS 960(SI), Z24, Z25
 	VMOVUPS Z25, (R14)(R15*1)
-	LEAQ 256(DI), DI
+	LEAQ 256(SI), SI
 	LEAQ 64(R15), R15
 	CMPQ R15, $0
-	JLT l24
+	JLT l27
 	LEAQ 4*tile__size(BX), BX
 	LEAQ -4(DX), DX
 	CMPQ DX, $4
-	JGE l6
-l5:
+	JGE l9
+l8:
 	CMPQ DX, $0
-	JLE l25
+	JLE l28
 	CMPQ DX, $3
-	JNE l27
+	JNE l30
 	LEAQ (CX), SI
 	LEAQ 576(CX), CX
+	MOVQ 0*tile__size+tile_deltas(BX), DI
+	MOVQ 1*tile__size+tile_deltas(BX), R8
+	MOVQ 2*tile__size+tile_deltas(BX), R9
 	VMOVUPS (SI), Z21
 	VMOVUPS 64(SI), Z22
 	VMOVUPS 128(SI), Z23
 	VXORPS X24, X24, X24
 	VXORPS X25, X25, X25
 	VXORPS X26, X26, X26
-	MOVQ 0*tile__size+tile_deltas(BX), DI
-	MOVQ 1*tile__size+tile_deltas(BX), R8
-	MOVQ 2*tile__size+tile_deltas(BX), R9
 	MOVQ group_outputBytes(AX), R10
 	MOVQ $0, R11
-l28:
+l31:
 	VBROADCASTSS (DI)(R11*1), Z27
 	VMOVUPS (CX), Z28
 	VFMADD231PS Z28, Z27, Z24
@@ -499,10 +524,10 @@ l28:
 	LEAQ 192(CX), CX
 	LEAQ 4(R11), R11
 	CMPQ R11, R10
-	JLT l28
+	JLT l31
 	MOVQ group_hiddenKind(AX), DI
 	CMPQ DI, $4
-	JNE l30
+	JNE l33
 	VMOVAPS Z21, Z27
 	VFNMADD231PS Z21, Z21, Z27
 	VMULPS Z27, Z24, Z24
@@ -512,10 +537,10 @@ l28:
 	VMOVAPS Z23, Z27
 	VFNMADD231PS Z23, Z23, Z27
 	VMULPS Z27, Z26, Z26
-	JMP l29
-l30:
+	JMP l32
+l33:
 	CMPQ DI, $3
-	JNE l32
+	JNE l35
 	VMOVAPS Z1, Z27
 	VFNMADD231PS Z21, Z21, Z27
 	VMULPS Z27, Z24, Z24
@@ -525,10 +550,10 @@ l30:
 	VMOVAPS Z1, Z27
 	VFNMADD231PS Z23, Z23, Z27
 	VMULPS Z27, Z26, Z26
-	JMP l31
-l32:
+	JMP l34
+l35:
 	CMPQ DI, $2
-	JNE l34
+	JNE l37
 	VXORPS X27, X27, X27
 	VCMPPS $0x1e, Z27, Z21, K1
 	VBLENDMPS Z24, Z27, K1, Z24
@@ -538,11 +563,11 @@ l32:
 	VXORPS X21, X21, X21
 	VCMPPS $0x1e, Z21, Z23, K1
 	VBLENDMPS Z26, Z21, K1, Z26
-	JMP l33
+	JMP l36
+l37:
+l36:
 l34:
-l33:
-l31:
-l29:
+l32:
 	VADDPS 384(SI), Z24, Z21
 	VMOVUPS Z21, 384(SI)
 	VADDPS 448(SI), Z25, Z22
@@ -555,7 +580,7 @@ l29:
 	MOVQ group_lastX(AX), R10
 	MOVQ group_nextX(AX), R11
 	MOVQ group_endX(AX), R12
-l35:
+l38:
 	VMOVUPS (CX), Z27
 	VFMADD231PS.BCST (DI)(R10*1), Z24, Z27
 	VMOVUPS Z27, (CX)
@@ -572,10 +597,10 @@ l35:
 	LEAQ 4(R10), R10
 	LEAQ 4(R11), R11
 	CMPQ R11, R12
-	JLT l35
+	JLT l38
 	MOVQ group_hiddenKind(AX), DI
 	CMPQ DI, $4
-	JNE l37
+	JNE l40
 	VMAXPS Z21, Z9, Z24
 	VMINPS Z24, Z8, Z24
 	VMOVAPS Z0, Z25
@@ -624,10 +649,10 @@ l35:
 	VDIVPS Z25, Z24, Z24
 	VANDPS 320(SI), Z24, Z23
 	VMOVUPS Z23, 128(SI)
-	JMP l36
-l37:
+	JMP l39
+l40:
 	CMPQ DI, $3
-	JNE l39
+	JNE l42
 	VMAXPS Z21, Z12, Z24
 	VMINPS Z24, Z10, Z24
 	VMOVAPS Z0, Z25
@@ -691,10 +716,10 @@ l37:
 	VDIVPS Z26, Z28, Z28
 	VANDPS 320(SI), Z28, Z23
 	VMOVUPS Z23, 128(SI)
-	JMP l38
-l39:
+	JMP l41
+l42:
 	CMPQ DI, $2
-	JNE l41
+	JNE l44
 	VXORPS X24, X24, X24
 	VMAXPS Z21, Z24, Z24
 	VANDPS 192(SI), Z24, Z21
@@ -707,54 +732,53 @@ l39:
 	VMAXPS Z23, Z24, Z24
 	VANDPS 320(SI), Z24, Z23
 	VMOVUPS Z23, 128(SI)
-	JMP l40
-l41:
+	JMP l43
+l44:
 	VANDPS 192(SI), Z21, Z21
 	VMOVUPS Z21, (SI)
 	VANDPS 256(SI), Z22, Z22
 	VMOVUPS Z22, 64(SI)
 	VANDPS 320(SI), Z23, Z23
 	VMOVUPS Z23, 128(SI)
-l40:
-l38:
-l36:
-	LEAQ 576(SI), DI
-	MOVQ 0*tile__size+tile_from(BX), SI
+l43:
+l41:
+l39:
+	MOVQ 0*tile__size+tile_from(BX), DI
 	MOVQ 1*tile__size+tile_from(BX), R8
 	MOVQ 2*tile__size+tile_from(BX), R9
 	MOVQ 0*tile__size+tile_to(BX), R10
 	MOVQ 1*tile__size+tile_to(BX), R11
 	MOVQ 2*tile__size+tile_to(BX), R12
 	MOVQ group_firstTotal(AX), R13
-l42:
-	VMOVUPS (SI)(R13*1), Z24
-	VFMADD231PS (DI), Z21, Z24
+l45:
+	VMOVUPS (DI)(R13*1), Z24
+	VFMADD231PS 576(SI), Z21, Z24
 	VMOVUPS Z24, (R10)(R13*1)
 	VMOVUPS (R8)(R13*1), Z24
-	VFMADD231PS 64(DI), Z22, Z24
+	VFMADD231PS 640(SI), Z22, Z24
 	VMOVUPS Z24, (R11)(R13*1)
 	VMOVUPS (R9)(R13*1), Z24
-	VFMADD231PS 128(DI), Z23, Z24
+	VFMADD231PS 704(SI), Z23, Z24
 	VMOVUPS Z24, (R12)(R13*1)
-	LEAQ 192(DI), DI
+	LEAQ 192(SI), SI
 	LEAQ 64(R13), R13
 	CMPQ R13, $0
-	JLT l42
-	JMP l26
-l27:
+	JLT l45
+	JMP l29
+l30:
 	CMPQ DX, $2
-	JNE l44
+	JNE l47
 	LEAQ (CX), DX
 	LEAQ 384(CX), CX
+	MOVQ 0*tile__size+tile_deltas(BX), SI
+	MOVQ 1*tile__size+tile_deltas(BX), DI
 	VMOVUPS (DX), Z21
 	VMOVUPS 64(DX), Z22
 	VXORPS X23, X23, X23
 	VXORPS X24, X24, X24
-	MOVQ 0*tile__size+tile_deltas(BX), SI
-	MOVQ 1*tile__size+tile_deltas(BX), DI
 	MOVQ group_outputBytes(AX), R8
 	MOVQ $0, R9
-l45:
+l48:
 	VBROADCASTSS (SI)(R9*1), Z25
 	VMOVUPS (CX), Z26
 	VFMADD231PS Z26, Z25, Z23
@@ -768,41 +792,41 @@ l45:
 	LEAQ 128(CX), CX
 	LEAQ 4(R9), R9
 	CMPQ R9, R8
-	JLT l45
+	JLT l48
 	MOVQ group_hiddenKind(AX), SI
 	CMPQ SI, $4
-	JNE l47
+	JNE l50
 	VMOVAPS Z21, Z25
 	VFNMADD231PS Z21, Z21, Z25
 	VMULPS Z25, Z23, Z23
 	VMOVAPS Z22, Z25
 	VFNMADD231PS Z22, Z22, Z25
 	VMULPS Z25, Z24, Z24
-	JMP l46
-l47:
+	JMP l49
+l50:
 	CMPQ SI, $3
-	JNE l49
+	JNE l52
 	VMOVAPS Z1, Z25
 	VFNMADD231PS Z21, Z21, Z25
 	VMULPS Z25, Z23, Z23
 	VMOVAPS Z1, Z25
 	VFNMADD231PS Z22, Z22, Z25
 	VMULPS Z25, Z24, Z24
-	JMP l48
-l49:
+	JMP l51
+l52:
 	CMPQ SI, $2
-	JNE l51
+	JNE l54
 	VXORPS X25, X25, X25
 	VCMPPS $0x1e, Z25, Z21, K1
 	VBLENDMPS Z23, Z25, K1, Z23
 	VXORPS X21, X21, X21
 	VCMPPS $0x1e, Z21, Z22, K1
 	VBLENDMPS Z24, Z21, K1, Z24
-	JMP l50
+	JMP l53
+l54:
+l53:
 l51:
-l50:
-l48:
-l46:
+l49:
 	VADDPS 256(DX), Z23, Z21
 	VMOVUPS Z21, 256(DX)
 	VADDPS 320(DX), Z24, Z22
@@ -812,7 +836,7 @@ l46:
 	MOVQ group_lastX(AX), R8
 	MOVQ group_nextX(AX), R9
 	MOVQ group_endX(AX), R10
-l52:
+l55:
 	VMOVUPS (CX), Z25
 	VFMADD231PS.BCST (SI)(R8*1), Z23, Z25
 	VMOVUPS Z25, (CX)
@@ -825,10 +849,10 @@ l52:
 	LEAQ 4(R8), R8
 	LEAQ 4(R9), R9
 	CMPQ R9, R10
-	JLT l52
+	JLT l55
 	MOVQ group_hiddenKind(AX), SI
 	CMPQ SI, $4
-	JNE l54
+	JNE l57
 	VMAXPS Z21, Z9, Z23
 	VMINPS Z23, Z8, Z23
 	VMOVAPS Z0, Z24
@@ -861,10 +885,10 @@ l52:
 	VDIVPS Z24, Z23, Z23
 	VANDPS 192(DX), Z23, Z22
 	VMOVUPS Z22, 64(DX)
-	JMP l53
-l54:
+	JMP l56
+l57:
 	CMPQ SI, $3
-	JNE l56
+	JNE l59
 	VMAXPS Z21, Z12, Z23
 	VMINPS Z23, Z10, Z23
 	VMOVAPS Z0, Z24
@@ -907,10 +931,10 @@ l54:
 	VDIVPS Z25, Z27, Z27
 	VANDPS 192(DX), Z27, Z22
 	VMOVUPS Z22, 64(DX)
-	JMP l55
-l56:
+	JMP l58
+l59:
 	CMPQ SI, $2
-	JNE l58
+	JNE l61
 	VXORPS X23, X23, X23
 	VMAXPS Z21, Z23, Z23
 	VANDPS 128(DX), Z23, Z21
@@ -919,42 +943,41 @@ l56:
 	VMAXPS Z22, Z23, Z23
 	VANDPS 192(DX), Z23, Z22
 	VMOVUPS Z22, 64(DX)
-	JMP l57
-l58:
+	JMP l60
+l61:
 	VANDPS 128(DX), Z21, Z21
 	VMOVUPS Z21, (DX)
 	VANDPS 192(DX), Z22, Z22
 	VMOVUPS Z22, 64(DX)
-l57:
-l55:
-l53:
-	LEAQ 384(DX), SI
-	MOVQ 0*tile__size+tile_from(BX), DX
+l60:
+l58:
+l56:
+	MOVQ 0*tile__size+tile_from(BX), SI
 	MOVQ 1*tile__size+tile_from(BX), DI
 	MOVQ 0*tile__size+tile_to(BX), R8
 	MOVQ 1*tile__size+tile_to(BX), R9
 	MOVQ group_firstTotal(AX), R10
-l59:
-	VMOVUPS (DX)(R10*1), Z23
-	VFMADD231PS (SI), Z21, Z23
+l62:
+	VMOVUPS (SI)(R10*1), Z23
+	VFMADD231PS 384(DX), Z21, Z23
 	VMOVUPS Z23, (R8)(R10*1)
 	VMOVUPS (DI)(R10*1), Z23
-	VFMADD231PS 64(SI), Z22, Z23
+	VFMADD231PS 448(DX), Z22, Z23
 	VMOVUPS Z23, (R9)(R10*1)
-	LEAQ 128(SI), SI
+	LEAQ 128(DX), DX
 	LEAQ 64(R10), R10
 	CMPQ R10, $0
-	JLT l59
-	JMP l43
-l44:
+	JLT l62
+	JMP l46
+l47:
 	LEAQ (CX), DX
 	LEAQ 192(CX), CX
+	MOVQ 0*tile__size+tile_deltas(BX), SI
 	VMOVUPS (DX), Z21
 	VXORPS X22, X22, X22
-	MOVQ 0*tile__size+tile_deltas(BX), SI
 	MOVQ group_outputBytes(AX), DI
 	MOVQ $0, R8
-l60:
+l63:
 	VBROADCASTSS (SI)(R8*1), Z23
 	VMOVUPS (CX), Z24
 	VFMADD231PS Z24, Z23, Z22
@@ -963,39 +986,39 @@ l60:
 	LEAQ 64(CX), CX
 	LEAQ 4(R8), R8
 	CMPQ R8, DI
-	JLT l60
+	JLT l63
 	MOVQ group_hiddenKind(AX), SI
 	CMPQ SI, $4
-	JNE l62
+	JNE l65
 	VMOVAPS Z21, Z23
 	VFNMADD231PS Z21, Z21, Z23
 	VMULPS Z23, Z22, Z22
-	JMP l61
-l62:
+	JMP l64
+l65:
 	CMPQ SI, $3
-	JNE l64
+	JNE l67
 	VMOVAPS Z1, Z23
 	VFNMADD231PS Z21, Z21, Z23
 	VMULPS Z23, Z22, Z22
-	JMP l63
-l64:
+	JMP l66
+l67:
 	CMPQ SI, $2
-	JNE l66
+	JNE l69
 	VXORPS X23, X23, X23
 	VCMPPS $0x1e, Z23, Z21, K1
 	VBLENDMPS Z22, Z23, K1, Z22
-	JMP l65
+	JMP l68
+l69:
+l68:
 l66:
-l65:
-l63:
-l61:
+l64:
 	VADDPS 128(DX), Z22, Z21
 	VMOVUPS Z21, 128(DX)
 	MOVQ 0*tile__size+tile_x(BX), SI
 	MOVQ group_lastX(AX), DI
 	MOVQ group_nextX(AX), R8
 	MOVQ group_endX(AX), R9
-l67:
+l70:
 	VMOVUPS (CX), Z23
 	VFMADD231PS.BCST (SI)(DI*1), Z22, Z23
 	VMOVUPS Z23, (CX)
@@ -1004,10 +1027,10 @@ l67:
 	LEAQ 4(DI), DI
 	LEAQ 4(R8), R8
 	CMPQ R8, R9
-	JLT l67
+	JLT l70
 	MOVQ group_hiddenKind(AX), CX
 	CMPQ CX, $4
-	JNE l69
+	JNE l72
 	VMAXPS Z21, Z9, Z22
 	VMINPS Z22, Z8, Z22
 	VMOVAPS Z0, Z23
@@ -1024,10 +1047,10 @@ l67:
 	VDIVPS Z23, Z22, Z22
 	VANDPS 64(DX), Z22, Z21
 	VMOVUPS Z21, (DX)
-	JMP l68
-l69:
+	JMP l71
+l72:
 	CMPQ CX, $3
-	JNE l71
+	JNE l74
 	VMAXPS Z21, Z12, Z22
 	VMINPS Z22, Z10, Z22
 	VMOVAPS Z0, Z23
@@ -1049,44 +1072,43 @@ l69:
 	VDIVPS Z24, Z26, Z26
 	VANDPS 64(DX), Z26, Z21
 	VMOVUPS Z21, (DX)
-	JMP l70
-l71:
+	JMP l73
+l74:
 	CMPQ CX, $2
-	JNE l73
+	JNE l76
 	VXORPS X22, X22, X22
 	VMAXPS Z21, Z22, Z22
 	VANDPS 64(DX), Z22, Z21
 	VMOVUPS Z21, (DX)
-	JMP l72
-l73:
+	JMP l75
+l76:
 	VANDPS 64(DX), Z21, Z21
 	VMOVUPS Z21, (DX)
-l72:
-l70:
-l68:
-	LEAQ 192(DX), CX
-	MOVQ 0*tile__size+tile_from(BX), DX
+l75:
+l73:
+l71:
+	MOVQ 0*tile__size+tile_from(BX), CX
 	MOVQ 0*tile__size+tile_to(BX), SI
 	MOVQ group_firstTotal(AX), BX
-l74:
-	VMOVUPS (DX)(BX*1), Z22
-	VFMADD231PS (CX), Z21, Z22
+l77:
+	VMOVUPS (CX)(BX*1), Z22
+	VFMADD231PS 192(DX), Z21, Z22
 	VMOVUPS Z22, (SI)(BX*1)
-	LEAQ 64(CX), CX
+	LEAQ 64(DX), DX
 	LEAQ 64(BX), BX
 	CMPQ BX, $0
-	JLT l74
-l43:
-l26:
-l25:
+	JLT l77
+l46:
+l29:
+l28:
 	MOVQ group_totals(AX), BX
 	MOVQ group_biases(AX), CX
-	MOVQ group_outputKind(AX), DX
-	MOVQ group_laneBytes(AX), SI
-	MOVQ $0, DI
-l75:
+	MOVQ group_laneBytes(AX), DX
+	MOVQ $0, SI
+l78:
+	MOVQ group_targets(AX), DI
 	MOVQ group_deltas(AX), R8
-	VMOVUPS (R8)(DI*1), Z21
+	VMOVUPS (R8)(SI*1), Z21
 	VADDPS (CX), Z21, Z21
 	VMOVUPS Z21, (CX)
 	VMOVUPS (BX), Z22
@@ -1151,8 +1173,9 @@ l75:
 	VSHUFPS $0xdd, Z25, Z24, Z24
 	VADDPS Z24, Z22, Z22
 	VADDPS Z22, Z21, Z21
-	CMPQ DX, $4
-	JNE l77
+	MOVQ group_outputKind(AX), R8
+	CMPQ R8, $4
+	JNE l80
 	VMAXPS Z21, Z9, Z22
 	VMINPS Z22, Z8, Z22
 	VMOVAPS Z0, Z23
@@ -1167,22 +1190,21 @@ l75:
 	VFNMADD231PS Z3, Z24, Z22
 	VFMADD213PS Z22, Z25, Z23
 	VDIVPS Z23, Z22, Z22
-	MOVQ group_targets(AX), R8
-	VMOVUPS (R8)(DI*1), Z23
+	VMOVUPS (DI)(SI*1), Z23
 	VSUBPS Z22, Z23, Z23
 	VBROADCASTSS group_rate(AX), Z24
 	VFNMADD231PS Z22, Z22, Z22
 	VMULPS Z22, Z24, Z24
 	VMULPS Z24, Z23, Z24
-	MOVQ group_deltas(AX), R8
-	VMOVUPS Z24, (R8)(DI*1)
-	MOVQ group_losses(AX), R8
-	VFMADD213PS (R8)(DI*1), Z23, Z23
-	VMOVUPS Z23, (R8)(DI*1)
-	JMP l76
-l77:
-	CMPQ DX, $3
-	JNE l79
+	MOVQ group_deltas(AX), R9
+	VMOVUPS Z24, (R9)(SI*1)
+	MOVQ group_losses(AX), R9
+	VFMADD213PS (R9)(SI*1), Z23, Z23
+	VMOVUPS Z23, (R9)(SI*1)
+	JMP l79
+l80:
+	CMPQ R8, $3
+	JNE l82
 	VMAXPS Z21, Z12, Z22
 	VMINPS Z22, Z10, Z22
 	VMOVAPS Z0, Z23
@@ -1202,99 +1224,97 @@ l77:
 	VMULPS Z25, Z24, Z24
 	VFMADD231PS Z23, Z22, Z24
 	VDIVPS Z24, Z26, Z26
-	MOVQ group_targets(AX), R8
-	VMOVUPS (R8)(DI*1), Z22
+	VMOVUPS (DI)(SI*1), Z22
 	VSUBPS Z26, Z22, Z22
 	VBROADCASTSS group_rate(AX), Z23
 	VFNMADD213PS Z1, Z26, Z26
 	VMULPS Z26, Z23, Z23
 	VMULPS Z23, Z22, Z23
-	MOVQ group_deltas(AX), R8
-	VMOVUPS Z23, (R8)(DI*1)
-	MOVQ group_losses(AX), R8
-	VFMADD213PS (R8)(DI*1), Z22, Z22
-	VMOVUPS Z22, (R8)(DI*1)
-	JMP l78
-l79:
-	CMPQ DX, $2
-	JNE l81
+	MOVQ group_deltas(AX), R9
+	VMOVUPS Z23, (R9)(SI*1)
+	MOVQ group_losses(AX), R9
+	VFMADD213PS (R9)(SI*1), Z22, Z22
+	VMOVUPS Z22, (R9)(SI*1)
+	JMP l81
+l82:
+	CMPQ R8, $2
+	JNE l84
 	VXORPS X22, X22, X22
 	VMAXPS Z21, Z22, Z22
-	MOVQ group_targets(AX), R8
-	VMOVUPS (R8)(DI*1), Z23
+	VMOVUPS (DI)(SI*1), Z23
 	VSUBPS Z22, Z23, Z23
 	VBROADCASTSS group_rate(AX), Z24
 	VXORPS X25, X25, X25
 	VCMPPS $0x1e, Z25, Z22, K1
 	VBLENDMPS Z24, Z25, K1, Z24
 	VMULPS Z24, Z23, Z24
-	MOVQ group_deltas(AX), R8
-	VMOVUPS Z24, (R8)(DI*1)
-	MOVQ group_losses(AX), R8
-	VFMADD213PS (R8)(DI*1), Z23, Z23
-	VMOVUPS Z23, (R8)(DI*1)
-	JMP l80
-l81:
-	CMPQ DX, $1
-	JNE l83
-	MOVQ group_targets(AX), R8
-	VMOVUPS (R8)(DI*1), Z22
+	MOVQ group_deltas(AX), R9
+	VMOVUPS Z24, (R9)(SI*1)
+	MOVQ group_losses(AX), R9
+	VFMADD213PS (R9)(SI*1), Z23, Z23
+	VMOVUPS Z23, (R9)(SI*1)
+	JMP l83
+l84:
+	CMPQ R8, $1
+	JNE l86
+	VMOVUPS (DI)(SI*1), Z22
 	VSUBPS Z21, Z22, Z22
 	VMULPS.BCST group_rate(AX), Z22, Z23
-	MOVQ group_deltas(AX), R8
-	VMOVUPS Z23, (R8)(DI*1)
-	MOVQ group_losses(AX), R8
-	VFMADD213PS (R8)(DI*1), Z22, Z22
-	VMOVUPS Z22, (R8)(DI*1)
-	JMP l82
+	MOVQ group_deltas(AX), DI
+	VMOVUPS Z23, (DI)(SI*1)
+	MOVQ group_losses(AX), DI
+	VFMADD213PS (DI)(SI*1), Z22, Z22
+	VMOVUPS Z22, (DI)(SI*1)
+	JMP l85
+l86:
+	MOVQ group_logits(AX), DI
+	VMOVUPS Z21, (DI)(SI*1)
+l85:
 l83:
-	MOVQ group_logits(AX), R8
-	VMOVUPS Z21, (R8)(DI*1)
-l82:
-l80:
-l78:
-l76:
+l81:
+l79:
 	LEAQ 1024(BX), BX
 	LEAQ 64(CX), CX
-	LEAQ 64(DI), DI
-	CMPQ DI, SI
-	JLT l75
-	CMPQ DX, $0
-	JNE l84
+	LEAQ 64(SI), SI
+	CMPQ SI, DX
+	JLT l78
+	MOVQ group_outputKind(AX), BX
+	CMPQ BX, $0
+	JNE l87
 	MOVQ group_sources(AX), BX
 	MOVQ $0, CX
 	MOVQ group_laneBytes(AX), DX
 	MOVQ group_outputBytes(AX), SI
-l85:
+l88:
 	MOVQ group_logits(AX), DI
 	LEAQ (DI)(CX*1), R8
 	MOVQ $4, DI
 	MOVQ group_outputBytes(AX), R9
 	VBROADCASTSS (R8), Z21
 	CMPQ DI, R9
-	JGE l86
-l87:
+	JGE l89
+l90:
 	VMAXPS.BCST (R8)(DI*1), Z21, Z21
 	LEAQ 4(DI), DI
 	CMPQ DI, R9
-	JLT l87
-l86:
+	JLT l90
+l89:
 	MOVQ group_folded(AX), DI
 	LEAQ (DI)(CX*1), R8
 	MOVQ group_outputBytes(AX), DI
 	MOVQ $0, R9
-l88:
+l91:
 	VMOVUPS Z21, (R8)(R9*1)
 	LEAQ 64(R9), R9
 	CMPQ R9, DI
-	JLT l88
+	JLT l91
 	LEAQ source__size(BX), BX
 	LEAQ (CX)(SI*1), CX
 	CMPQ CX, DX
-	JLT l85
+	JLT l88
 	MOVQ group_laneBytes(AX), BX
 	MOVQ $0, CX
-l89:
+l92:
 	MOVQ group_logits(AX), DX
 	VMOVUPS (DX)(CX*1), Z21
 	MOVQ group_folded(AX), SI
@@ -1320,41 +1340,41 @@ l89:
 	VMOVUPS Z24, (DX)(CX*1)
 	LEAQ 64(CX), CX
 	CMPQ CX, BX
-	JLT l89
+	JLT l92
 	MOVQ group_sources(AX), BX
 	MOVQ $0, CX
 	MOVQ group_laneBytes(AX), DX
 	MOVQ group_outputBytes(AX), SI
-l90:
+l93:
 	MOVQ group_deltas(AX), DI
 	LEAQ (DI)(CX*1), R8
 	MOVQ $4, DI
 	MOVQ group_outputBytes(AX), R9
 	VBROADCASTSS (R8), Z21
 	CMPQ DI, R9
-	JGE l91
-l92:
+	JGE l94
+l95:
 	VADDPS.BCST (R8)(DI*1), Z21, Z21
 	LEAQ 4(DI), DI
 	CMPQ DI, R9
-	JLT l92
-l91:
+	JLT l95
+l94:
 	MOVQ group_folded(AX), DI
 	LEAQ (DI)(CX*1), R8
 	MOVQ group_outputBytes(AX), DI
 	MOVQ $0, R9
-l93:
+l96:
 	VMOVUPS Z21, (R8)(R9*1)
 	LEAQ 64(R9), R9
 	CMPQ R9, DI
-	JLT l93
+	JLT l96
 	LEAQ source__size(BX), BX
 	LEAQ (CX)(SI*1), CX
 	CMPQ CX, DX
-	JLT l90
+	JLT l93
 	MOVQ group_laneBytes(AX), BX
 	MOVQ $0, CX
-l94:
+l97:
 	MOVQ group_folded(AX), DX
 	VMOVUPS (DX)(CX*1), Z21
 	MOVQ group_targets(AX), DX
@@ -1389,8 +1409,8 @@ l94:
 	VMOVUPS Z22, (DX)(CX*1)
 	LEAQ 64(CX), CX
 	CMPQ CX, BX
-	JLT l94
-l84:
+	JLT l97
+l87:
 	MOVQ group_row(AX), BX
 	MOVQ BX, group_lastRow(AX)
 	LEAQ 1(BX), CX
@@ -1456,14 +1476,44 @@ l3:
 	LEAQ -32(BX), BX
 	CMPQ BX, $0
 	JGE l2
+	MOVQ group_sets(AX), BX
+	MOVQ group_row(AX), CX
+	MOVQ group_outputBytes(AX), DX
+	MOVQ CX, CX
+	IMULQ DX, CX
+	MOVQ group_nextX(AX), DX
+	MOVQ group_endX(AX), SI
+	MOVQ group_setCount(AX), DI
+	LEAQ (DI), R8
+	CMPQ R8, $0
+	JLE l5
+l6:
+	MOVQ source_y(BX), DI
+	PREFETCHT0 256(DI)(CX*1)
+	MOVQ source_x(BX), DI
+	LEAQ (DX), R9
+l7:
+	PREFETCHT0 256(DI)(R9*1)
+	LEAQ 64(R9), R9
+	CMPQ R9, SI
+	JLT l7
+	LEAQ source__size(BX), BX
+	LEAQ -1(R8), R8
+	CMPQ R8, $0
+	JGT l6
+l5:
 	MOVQ group_tiles(AX), BX
 	MOVQ group_hidden(AX), CX
 	MOVQ group_tileCount(AX), DX
 	CMPQ DX, $4
-	JLT l5
-l6:
+	JLT l8
+l9:
 	LEAQ (CX), SI
 	LEAQ 384(CX), CX
+	MOVQ 0*tile__size+tile_deltas(BX), DI
+	MOVQ 1*tile__size+tile_deltas(BX), R8
+	MOVQ 2*tile__size+tile_deltas(BX), R9
+	MOVQ 3*tile__size+tile_deltas(BX), R10
 	VMOVUPS (SI), Y5
 	VMOVUPS 32(SI), Y6
 	VMOVUPS 64(SI), Y7
@@ -1472,13 +1522,9 @@ l6:
 	VXORPS X10, X10, X10
 	VXORPS X11, X11, X11
 	VXORPS X12, X12, X12
-	MOVQ 0*tile__size+tile_deltas(BX), DI
-	MOVQ 1*tile__size+tile_deltas(BX), R8
-	MOVQ 2*tile__size+tile_deltas(BX), R9
-	MOVQ 3*tile__size+tile_deltas(BX), R10
 	MOVQ group_outputBytes(AX), R11
 	MOVQ $0, R12
-l7:
+l10:
 	VBROADCASTSS (DI)(R12*1), Y13
 	VMOVUPS (CX), Y14
 	VFMADD231PS Y14, Y13, Y9
@@ -1502,10 +1548,10 @@ l7:
 	LEAQ 128(CX), CX
 	LEAQ 4(R12), R12
 	CMPQ R12, R11
-	JLT l7
+	JLT l10
 	MOVQ group_hiddenKind(AX), DI
 	CMPQ DI, $4
-	JNE l9
+	JNE l12
 	VMOVAPS Y5, Y13
 	VFNMADD231PS Y5, Y5, Y13
 	VMULPS Y13, Y9, Y9
@@ -1518,10 +1564,10 @@ l7:
 	VMOVAPS Y8, Y13
 	VFNMADD231PS Y8, Y8, Y13
 	VMULPS Y13, Y12, Y12
-	JMP l8
-l9:
+	JMP l11
+l12:
 	CMPQ DI, $3
-	JNE l11
+	JNE l14
 	VMOVAPS Y1, Y13
 	VFNMADD231PS Y5, Y5, Y13
 	VMULPS Y13, Y9, Y9
@@ -1534,10 +1580,10 @@ l9:
 	VMOVAPS Y1, Y13
 	VFNMADD231PS Y8, Y8, Y13
 	VMULPS Y13, Y12, Y12
-	JMP l10
-l11:
+	JMP l13
+l14:
 	CMPQ DI, $2
-	JNE l13
+	JNE l16
 	VXORPS X13, X13, X13
 	VCMPPS $0x1e, Y13, Y5, Y5
 	VBLENDVPS Y5, Y9, Y13, Y9
@@ -1550,11 +1596,11 @@ l11:
 	VXORPS X5, X5, X5
 	VCMPPS $0x1e, Y5, Y8, Y8
 	VBLENDVPS Y8, Y12, Y5, Y12
-	JMP l12
+	JMP l15
+l16:
+l15:
 l13:
-l12:
-l10:
-l8:
+l11:
 	VADDPS 256(SI), Y9, Y5
 	VMOVUPS Y5, 256(SI)
 	VADDPS 288(SI), Y10, Y6
@@ -1565,12 +1611,12 @@ l8:
 	VMOVUPS Y8, 352(SI)
 	MOVQ 0*tile__size+tile_shared(BX), DI
 	CMPQ DI, $0
-	JEQ l15
+	JEQ l18
 	MOVQ 0*tile__size+tile_x(BX), DI
 	MOVQ group_lastX(AX), R8
 	MOVQ group_nextX(AX), R9
 	MOVQ group_endX(AX), R10
-l16:
+l19:
 	VBROADCASTSS (DI)(R8*1), Y13
 	VBROADCASTSS (DI)(R9*1), Y14
 	VMOVUPS (CX), Y15
@@ -1592,9 +1638,9 @@ l16:
 	LEAQ 4(R8), R8
 	LEAQ 4(R9), R9
 	CMPQ R9, R10
-	JLT l16
-	JMP l14
-l15:
+	JLT l19
+	JMP l17
+l18:
 	MOVQ 0*tile__size+tile_x(BX), DI
 	MOVQ 1*tile__size+tile_x(BX), R8
 	MOVQ 2*tile__size+tile_x(BX), R9
@@ -1602,7 +1648,7 @@ l15:
 	MOVQ group_lastX(AX), R11
 	MOVQ group_nextX(AX), R12
 	MOVQ group_endX(AX), R13
-l17:
+l20:
 	VMOVUPS (CX), Y13
 	VBROADCASTSS (DI)(R11*1), Y14
 	VFMADD231PS Y14, Y9, Y13
@@ -1631,11 +1677,11 @@ l17:
 	LEAQ 4(R11), R11
 	LEAQ 4(R12), R12
 	CMPQ R12, R13
-	JLT l17
-l14:
+	JLT l20
+l17:
 	MOVQ group_hiddenKind(AX), DI
 	CMPQ DI, $4
-	JNE l19
+	JNE l22
 	VMOVUPS xc2a00000<>(SB), Y9
 	VMAXPS Y5, Y9, Y9
 	VMOVUPS x42a00000<>(SB), Y10
@@ -1708,10 +1754,10 @@ l14:
 	VDIVPS Y9, Y10, Y10
 	VANDPS 224(SI), Y10, Y8
 	VMOVUPS Y8, 96(SI)
-	JMP l18
-l19:
+	JMP l21
+l22:
 	CMPQ DI, $3
-	JNE l21
+	JNE l24
 	VMOVUPS xc1200000<>(SB), Y9
 	VMAXPS Y5, Y9, Y9
 	VMOVUPS x41200000<>(SB), Y10
@@ -1804,10 +1850,10 @@ l19:
 	VDIVPS Y11, Y13, Y13
 	VANDPS 224(SI), Y13, Y8
 	VMOVUPS Y8, 96(SI)
-	JMP l20
-l21:
+	JMP l23
+l24:
 	CMPQ DI, $2
-	JNE l23
+	JNE l26
 	VXORPS X9, X9, X9
 	VMAXPS Y5, Y9, Y9
 	VANDPS 128(SI), Y9, Y5
@@ -1824,8 +1870,8 @@ l21:
 	VMAXPS Y8, Y9, Y9
 	VANDPS 224(SI), Y9, Y8
 	VMOVUPS Y8, 96(SI)
-	JMP l22
-l23:
+	JMP l25
+l26:
 	VANDPS 128(SI), Y5, Y5
 	VMOVUPS Y5, (SI)
 	VANDPS 160(SI), Y6, Y6
@@ -1834,11 +1880,10 @@ l23:
 	VMOVUPS Y7, 64(SI)
 	VANDPS 224(SI), Y8, Y8
 	VMOVUPS Y8, 96(SI)
-l22:
-l20:
-l18:
-	LEAQ 384(SI), DI
-	MOVQ 0*tile__size+tile_from(BX), SI
+l25:
+l23:
+l21:
+	MOVQ 0*tile__size+tile_from(BX), DI
 	MOVQ 1*tile__size+tile_from(BX), R8
 	MOVQ 2*tile__size+tile_from(BX), R9
 	MOVQ 3*tile__size+tile_from(BX), R10
@@ -1847,46 +1892,46 @@ l18:
 	MOVQ 2*tile__size+tile_to(BX), R13
 	MOVQ 3*tile__size+tile_to(BX), R14
 	MOVQ group_firstTotal(AX), R15
-l24:
-	VMOVUPS (SI)(R15*1), Y9
-	VFMADD231PS (DI), Y5, Y9
+l27:
+	VMOVUPS (DI)(R15*1), Y9
+	VFMADD231PS 384(SI), Y5, Y9
 	VMOVUPS Y9, (R11)(R15*1)
 	VMOVUPS (R8)(R15*1), Y9
-	VFMADD231PS 32(DI), Y6, Y9
+	VFMADD231PS 416(SI), Y6, Y9
 	VMOVUPS Y9, (R12)(R15*1)
 	VMOVUPS (R9)(R15*1), Y9
-	VFMADD231PS 64(DI), Y7, Y9
+	VFMADD231PS 448(SI), Y7, Y9
 	VMOVUPS Y9, (R13)(R15*1)
 	VMOVUPS (R10)(R15*1), Y9
-	VFMADD231PS 96(DI), Y8, Y9
+	VFMADD231PS 480(SI), Y8, Y9
 	VMOVUPS Y9, (R14)(R15*1)
-	LEAQ 128(DI), DI
+	LEAQ 128(SI), SI
 	LEAQ 64(R15), R15
 	CMPQ R15, $0
-	JLT l24
+	JLT l27
 	LEAQ 4*tile__size(BX), BX
 	LEAQ -4(DX), DX
 	CMPQ DX, $4
-	JGE l6
-l5:
+	JGE l9
+l8:
 	CMPQ DX, $0
-	JLE l25
+	JLE l28
 	CMPQ DX, $3
-	JNE l27
+	JNE l30
 	LEAQ (CX), SI
 	LEAQ 288(CX), CX
+	MOVQ 0*tile__size+tile_deltas(BX), DI
+	MOVQ 1*tile__size+tile_deltas(BX), R8
+	MOVQ 2*tile__size+tile_deltas(BX), R9
 	VMOVUPS (SI), Y5
 	VMOVUPS 32(SI), Y6
 	VMOVUPS 64(SI), Y7
 	VXORPS X8, X8, X8
 	VXORPS X9, X9, X9
 	VXORPS X10, X10, X10
-	MOVQ 0*tile__size+tile_deltas(BX), DI
-	MOVQ 1*tile__size+tile_deltas(BX), R8
-	MOVQ 2*tile__size+tile_deltas(BX), R9
 	MOVQ group_outputBytes(AX), R10
 	MOVQ $0, R11
-l28:
+l31:
 	VBROADCASTSS (DI)(R11*1), Y11
 	VMOVUPS (CX), Y12
 	VFMADD231PS Y12, Y11, Y8
@@ -1905,10 +1950,10 @@ l28:
 	LEAQ 96(CX), CX
 	LEAQ 4(R11), R11
 	CMPQ R11, R10
-	JLT l28
+	JLT l31
 	MOVQ group_hiddenKind(AX), DI
 	CMPQ DI, $4
-	JNE l30
+	JNE l33
 	VMOVAPS Y5, Y11
 	VFNMADD231PS Y5, Y5, Y11
 	VMULPS Y11, Y8, Y8
@@ -1918,10 +1963,10 @@ l28:
 	VMOVAPS Y7, Y11
 	VFNMADD231PS Y7, Y7, Y11
 	VMULPS Y11, Y10, Y10
-	JMP l29
-l30:
+	JMP l32
+l33:
 	CMPQ DI, $3
-	JNE l32
+	JNE l35
 	VMOVAPS Y1, Y11
 	VFNMADD231PS Y5, Y5, Y11
 	VMULPS Y11, Y8, Y8
@@ -1931,10 +1976,10 @@ l30:
 	VMOVAPS Y1, Y11
 	VFNMADD231PS Y7, Y7, Y11
 	VMULPS Y11, Y10, Y10
-	JMP l31
-l32:
+	JMP l34
+l35:
 	CMPQ DI, $2
-	JNE l34
+	JNE l37
 	VXORPS X11, X11, X11
 	VCMPPS $0x1e, Y11, Y5, Y5
 	VBLENDVPS Y5, Y8, Y11, Y8
@@ -1944,11 +1989,11 @@ l32:
 	VXORPS X5, X5, X5
 	VCMPPS $0x1e, Y5, Y7, Y7
 	VBLENDVPS Y7, Y10, Y5, Y10
-	JMP l33
+	JMP l36
+l37:
+l36:
 l34:
-l33:
-l31:
-l29:
+l32:
 	VADDPS 192(SI), Y8, Y5
 	VMOVUPS Y5, 192(SI)
 	VADDPS 224(SI), Y9, Y6
@@ -1961,7 +2006,7 @@ l29:
 	MOVQ group_lastX(AX), R10
 	MOVQ group_nextX(AX), R11
 	MOVQ group_endX(AX), R12
-l35:
+l38:
 	VMOVUPS (CX), Y11
 	VBROADCASTSS (DI)(R10*1), Y12
 	VFMADD231PS Y12, Y8, Y11
@@ -1984,10 +2029,10 @@ l35:
 	LEAQ 4(R10), R10
 	LEAQ 4(R11), R11
 	CMPQ R11, R12
-	JLT l35
+	JLT l38
 	MOVQ group_hiddenKind(AX), DI
 	CMPQ DI, $4
-	JNE l37
+	JNE l40
 	VMOVUPS xc2a00000<>(SB), Y8
 	VMAXPS Y5, Y8, Y8
 	VMOVUPS x42a00000<>(SB), Y9
@@ -2042,10 +2087,10 @@ l35:
 	VDIVPS Y8, Y9, Y9
 	VANDPS 160(SI), Y9, Y7
 	VMOVUPS Y7, 64(SI)
-	JMP l36
-l37:
+	JMP l39
+l40:
 	CMPQ DI, $3
-	JNE l39
+	JNE l42
 	VMOVUPS xc1200000<>(SB), Y8
 	VMAXPS Y5, Y8, Y8
 	VMOVUPS x41200000<>(SB), Y9
@@ -2115,10 +2160,10 @@ l37:
 	VDIVPS Y10, Y12, Y12
 	VANDPS 160(SI), Y12, Y7
 	VMOVUPS Y7, 64(SI)
-	JMP l38
-l39:
+	JMP l41
+l42:
 	CMPQ DI, $2
-	JNE l41
+	JNE l44
 	VXORPS X8, X8, X8
 	VMAXPS Y5, Y8, Y8
 	VANDPS 96(SI), Y8, Y5
@@ -2131,54 +2176,53 @@ l39:
 	VMAXPS Y7, Y8, Y8
 	VANDPS 160(SI), Y8, Y7
 	VMOVUPS Y7, 64(SI)
-	JMP l40
-l41:
+	JMP l43
+l44:
 	VANDPS 96(SI), Y5, Y5
 	VMOVUPS Y5, (SI)
 	VANDPS 128(SI), Y6, Y6
 	VMOVUPS Y6, 32(SI)
 	VANDPS 160(SI), Y7, Y7
 	VMOVUPS Y7, 64(SI)
-l40:
-l38:
-l36:
-	LEAQ 288(SI), DI
-	MOVQ 0*tile__size+tile_from(BX), SI
+l43:
+l41:
+l39:
+	MOVQ 0*tile__size+tile_from(BX), DI
 	MOVQ 1*tile__size+tile_from(BX), R8
 	MOVQ 2*tile__size+tile_from(BX), R9
 	MOVQ 0*tile__size+tile_to(BX), R10
 	MOVQ 1*tile__size+tile_to(BX), R11
 	MOVQ 2*tile__size+tile_to(BX), R12
 	MOVQ group_firstTotal(AX), R13
-l42:
-	VMOVUPS (SI)(R13*1), Y8
-	VFMADD231PS (DI), Y5, Y8
+l45:
+	VMOVUPS (DI)(R13*1), Y8
+	VFMADD231PS 288(SI), Y5, Y8
 	VMOVUPS Y8, (R10)(R13*1)
 	VMOVUPS (R8)(R13*1), Y8
-	VFMADD231PS 32(DI), Y6, Y8
+	VFMADD231PS 320(SI), Y6, Y8
 	VMOVUPS Y8, (R11)(R13*1)
 	VMOVUPS (R9)(R13*1), Y8
-	VFMADD231PS 64(DI), Y7, Y8
+	VFMADD231PS 352(SI), Y7, Y8
 	VMOVUPS Y8, (R12)(R13*1)
-	LEAQ 96(DI), DI
+	LEAQ 96(SI), SI
 	LEAQ 64(R13), R13
 	CMPQ R13, $0
-	JLT l42
-	JMP l26
-l27:
+	JLT l45
+	JMP l29
+l30:
 	CMPQ DX, $2
-	JNE l44
+	JNE l47
 	LEAQ (CX), DX
 	LEAQ 192(CX), CX
+	MOVQ 0*tile__size+tile_deltas(BX), SI
+	MOVQ 1*tile__size+tile_deltas(BX), DI
 	VMOVUPS (DX), Y5
 	VMOVUPS 32(DX), Y6
 	VXORPS X7, X7, X7
 	VXORPS X8, X8, X8
-	MOVQ 0*tile__size+tile_deltas(BX), SI
-	MOVQ 1*tile__size+tile_deltas(BX), DI
 	MOVQ group_outputBytes(AX), R8
 	MOVQ $0, R9
-l45:
+l48:
 	VBROADCASTSS (SI)(R9*1), Y9
 	VMOVUPS (CX), Y10
 	VFMADD231PS Y10, Y9, Y7
@@ -2192,41 +2236,41 @@ l45:
 	LEAQ 64(CX), CX
 	LEAQ 4(R9), R9
 	CMPQ R9, R8
-	JLT l45
+	JLT l48
 	MOVQ group_hiddenKind(AX), SI
 	CMPQ SI, $4
-	JNE l47
+	JNE l50
 	VMOVAPS Y5, Y9
 	VFNMADD231PS Y5, Y5, Y9
 	VMULPS Y9, Y7, Y7
 	VMOVAPS Y6, Y9
 	VFNMADD231PS Y6, Y6, Y9
 	VMULPS Y9, Y8, Y8
-	JMP l46
-l47:
+	JMP l49
+l50:
 	CMPQ SI, $3
-	JNE l49
+	JNE l52
 	VMOVAPS Y1, Y9
 	VFNMADD231PS Y5, Y5, Y9
 	VMULPS Y9, Y7, Y7
 	VMOVAPS Y1, Y9
 	VFNMADD231PS Y6, Y6, Y9
 	VMULPS Y9, Y8, Y8
-	JMP l48
-l49:
+	JMP l51
+l52:
 	CMPQ SI, $2
-	JNE l51
+	JNE l54
 	VXORPS X9, X9, X9
 	VCMPPS $0x1e, Y9, Y5, Y5
 	VBLENDVPS Y5, Y7, Y9, Y7
 	VXORPS X5, X5, X5
 	VCMPPS $0x1e, Y5, Y6, Y6
 	VBLENDVPS Y6, Y8, Y5, Y8
-	JMP l50
+	JMP l53
+l54:
+l53:
 l51:
-l50:
-l48:
-l46:
+l49:
 	VADDPS 128(DX), Y7, Y5
 	VMOVUPS Y5, 128(DX)
 	VADDPS 160(DX), Y8, Y6
@@ -2236,7 +2280,7 @@ l46:
 	MOVQ group_lastX(AX), R8
 	MOVQ group_nextX(AX), R9
 	MOVQ group_endX(AX), R10
-l52:
+l55:
 	VMOVUPS (CX), Y9
 	VBROADCASTSS (SI)(R8*1), Y10
 	VFMADD231PS Y10, Y7, Y9
@@ -2253,10 +2297,10 @@ l52:
 	LEAQ 4(R8), R8
 	LEAQ 4(R9), R9
 	CMPQ R9, R10
-	JLT l52
+	JLT l55
 	MOVQ group_hiddenKind(AX), SI
 	CMPQ SI, $4
-	JNE l54
+	JNE l57
 	VMOVUPS xc2a00000<>(SB), Y7
 	VMAXPS Y5, Y7, Y7
 	VMOVUPS x42a00000<>(SB), Y8
@@ -2293,10 +2337,10 @@ l52:
 	VDIVPS Y7, Y8, Y8
 	VANDPS 96(DX), Y8, Y6
 	VMOVUPS Y6, 32(DX)
-	JMP l53
-l54:
+	JMP l56
+l57:
 	CMPQ SI, $3
-	JNE l56
+	JNE l59
 	VMOVUPS xc1200000<>(SB), Y7
 	VMAXPS Y5, Y7, Y7
 	VMOVUPS x41200000<>(SB), Y8
@@ -2343,10 +2387,10 @@ l54:
 	VDIVPS Y9, Y11, Y11
 	VANDPS 96(DX), Y11, Y6
 	VMOVUPS Y6, 32(DX)
-	JMP l55
-l56:
+	JMP l58
+l59:
 	CMPQ SI, $2
-	JNE l58
+	JNE l61
 	VXORPS X7, X7, X7
 	VMAXPS Y5, Y7, Y7
 	VANDPS 64(DX), Y7, Y5
@@ -2355,42 +2399,41 @@ l56:
 	VMAXPS Y6, Y7, Y7
 	VANDPS 96(DX), Y7, Y6
 	VMOVUPS Y6, 32(DX)
-	JMP l57
-l58:
+	JMP l60
+l61:
 	VANDPS 64(DX), Y5, Y5
 	VMOVUPS Y5, (DX)
 	VANDPS 96(DX), Y6, Y6
 	VMOVUPS Y6, 32(DX)
-l57:
-l55:
-l53:
-	LEAQ 192(DX), SI
-	MOVQ 0*tile__size+tile_from(BX), DX
+l60:
+l58:
+l56:
+	MOVQ 0*tile__size+tile_from(BX), SI
 	MOVQ 1*tile__size+tile_from(BX), DI
 	MOVQ 0*tile__size+tile_to(BX), R8
 	MOVQ 1*tile__size+tile_to(BX), R9
 	MOVQ group_firstTotal(AX), R10
-l59:
-	VMOVUPS (DX)(R10*1), Y7
-	VFMADD231PS (SI), Y5, Y7
+l62:
+	VMOVUPS (SI)(R10*1), Y7
+	VFMADD231PS 192(DX), Y5, Y7
 	VMOVUPS Y7, (R8)(R10*1)
 	VMOVUPS (DI)(R10*1), Y7
-	VFMADD231PS 32(SI), Y6, Y7
+	VFMADD231PS 224(DX), Y6, Y7
 	VMOVUPS Y7, (R9)(R10*1)
-	LEAQ 64(SI), SI
+	LEAQ 64(DX), DX
 	LEAQ 64(R10), R10
 	CMPQ R10, $0
-	JLT l59
-	JMP l43
-l44:
+	JLT l62
+	JMP l46
+l47:
 	LEAQ (CX), DX
 	LEAQ 96(CX), CX
+	MOVQ 0*tile__size+tile_deltas(BX), SI
 	VMOVUPS (DX), Y5
 	VXORPS X6, X6, X6
-	MOVQ 0*tile__size+tile_deltas(BX), SI
 	MOVQ group_outputBytes(AX), DI
 	MOVQ $0, R8
-l60:
+l63:
 	VBROADCASTSS (SI)(R8*1), Y7
 	VMOVUPS (CX), Y8
 	VFMADD231PS Y8, Y7, Y6
@@ -2399,39 +2442,39 @@ l60:
 	LEAQ 32(CX), CX
 	LEAQ 4(R8), R8
 	CMPQ R8, DI
-	JLT l60
+	JLT l63
 	MOVQ group_hiddenKind(AX), SI
 	CMPQ SI, $4
-	JNE l62
+	JNE l65
 	VMOVAPS Y5, Y7
 	VFNMADD231PS Y5, Y5, Y7
 	VMULPS Y7, Y6, Y6
-	JMP l61
-l62:
+	JMP l64
+l65:
 	CMPQ SI, $3
-	JNE l64
+	JNE l67
 	VMOVAPS Y1, Y7
 	VFNMADD231PS Y5, Y5, Y7
 	VMULPS Y7, Y6, Y6
-	JMP l63
-l64:
+	JMP l66
+l67:
 	CMPQ SI, $2
-	JNE l66
+	JNE l69
 	VXORPS X7, X7, X7
 	VCMPPS $0x1e, Y7, Y5, Y5
 	VBLENDVPS Y5, Y6, Y7, Y6
-	JMP l65
+	JMP l68
+l69:
+l68:
 l66:
-l65:
-l63:
-l61:
+l64:
 	VADDPS 64(DX), Y6, Y5
 	VMOVUPS Y5, 64(DX)
 	MOVQ 0*tile__size+tile_x(BX), SI
 	MOVQ group_lastX(AX), DI
 	MOVQ group_nextX(AX), R8
 	MOVQ group_endX(AX), R9
-l67:
+l70:
 	VMOVUPS (CX), Y7
 	VBROADCASTSS (SI)(DI*1), Y8
 	VFMADD231PS Y8, Y6, Y7
@@ -2442,10 +2485,10 @@ l67:
 	LEAQ 4(DI), DI
 	LEAQ 4(R8), R8
 	CMPQ R8, R9
-	JLT l67
+	JLT l70
 	MOVQ group_hiddenKind(AX), CX
 	CMPQ CX, $4
-	JNE l69
+	JNE l72
 	VMOVUPS xc2a00000<>(SB), Y6
 	VMAXPS Y5, Y6, Y6
 	VMOVUPS x42a00000<>(SB), Y7
@@ -2464,10 +2507,10 @@ l67:
 	VDIVPS Y6, Y7, Y7
 	VANDPS 32(DX), Y7, Y5
 	VMOVUPS Y5, (DX)
-	JMP l68
-l69:
+	JMP l71
+l72:
 	CMPQ CX, $3
-	JNE l71
+	JNE l74
 	VMOVUPS xc1200000<>(SB), Y6
 	VMAXPS Y5, Y6, Y6
 	VMOVUPS x41200000<>(SB), Y7
@@ -2491,44 +2534,43 @@ l69:
 	VDIVPS Y8, Y10, Y10
 	VANDPS 32(DX), Y10, Y5
 	VMOVUPS Y5, (DX)
-	JMP l70
-l71:
+	JMP l73
+l74:
 	CMPQ CX, $2
-	JNE l73
+	JNE l76
 	VXORPS X6, X6, X6
 	VMAXPS Y5, Y6, Y6
 	VANDPS 32(DX), Y6, Y5
 	VMOVUPS Y5, (DX)
-	JMP l72
-l73:
+	JMP l75
+l76:
 	VANDPS 32(DX), Y5, Y5
 	VMOVUPS Y5, (DX)
-l72:
-l70:
-l68:
-	LEAQ 96(DX), CX
-	MOVQ 0*tile__size+tile_from(BX), DX
+l75:
+l73:
+l71:
+	MOVQ 0*tile__size+tile_from(BX), CX
 	MOVQ 0*tile__size+tile_to(BX), SI
 	MOVQ group_firstTotal(AX), BX
-l74:
-	VMOVUPS (DX)(BX*1), Y6
-	VFMADD231PS (CX), Y5, Y6
+l77:
+	VMOVUPS (CX)(BX*1), Y6
+	VFMADD231PS 96(DX), Y5, Y6
 	VMOVUPS Y6, (SI)(BX*1)
-	LEAQ 32(CX), CX
+	LEAQ 32(DX), DX
 	LEAQ 64(BX), BX
 	CMPQ BX, $0
-	JLT l74
-l43:
-l26:
-l25:
+	JLT l77
+l46:
+l29:
+l28:
 	MOVQ group_totals(AX), BX
 	MOVQ group_biases(AX), CX
-	MOVQ group_outputKind(AX), DX
-	MOVQ group_laneBytes(AX), SI
-	MOVQ $0, DI
-l75:
+	MOVQ group_laneBytes(AX), DX
+	MOVQ $0, SI
+l78:
+	MOVQ group_targets(AX), DI
 	MOVQ group_deltas(AX), R8
-	VMOVUPS (R8)(DI*1), Y5
+	VMOVUPS (R8)(SI*1), Y5
 	VADDPS (CX), Y5, Y5
 	VMOVUPS Y5, (CX)
 	VMOVUPS (BX), Y6
@@ -2569,8 +2611,9 @@ l75:
 	VSHUFPS $0xdd, Y7, Y6, Y6
 	VADDPS Y6, Y8, Y8
 	VADDPS Y8, Y5, Y5
-	CMPQ DX, $4
-	JNE l77
+	MOVQ group_outputKind(AX), R8
+	CMPQ R8, $4
+	JNE l80
 	VMOVUPS xc2a00000<>(SB), Y6
 	VMAXPS Y5, Y6, Y6
 	VMOVUPS x42a00000<>(SB), Y7
@@ -2587,22 +2630,21 @@ l75:
 	VFNMADD231PS Y3, Y8, Y7
 	VFMADD213PS Y7, Y9, Y6
 	VDIVPS Y6, Y7, Y7
-	MOVQ group_targets(AX), R8
-	VMOVUPS (R8)(DI*1), Y6
+	VMOVUPS (DI)(SI*1), Y6
 	VSUBPS Y7, Y6, Y6
 	VBROADCASTSS group_rate(AX), Y8
 	VFNMADD231PS Y7, Y7, Y7
 	VMULPS Y7, Y8, Y8
 	VMULPS Y8, Y6, Y8
-	MOVQ group_deltas(AX), R8
-	VMOVUPS Y8, (R8)(DI*1)
-	MOVQ group_losses(AX), R8
-	VFMADD213PS (R8)(DI*1), Y6, Y6
-	VMOVUPS Y6, (R8)(DI*1)
-	JMP l76
-l77:
-	CMPQ DX, $3
-	JNE l79
+	MOVQ group_deltas(AX), R9
+	VMOVUPS Y8, (R9)(SI*1)
+	MOVQ group_losses(AX), R9
+	VFMADD213PS (R9)(SI*1), Y6, Y6
+	VMOVUPS Y6, (R9)(SI*1)
+	JMP l79
+l80:
+	CMPQ R8, $3
+	JNE l82
 	VMOVUPS xc1200000<>(SB), Y6
 	VMAXPS Y5, Y6, Y6
 	VMOVUPS x41200000<>(SB), Y7
@@ -2624,101 +2666,99 @@ l77:
 	VMULPS Y9, Y8, Y8
 	VFMADD231PS Y6, Y7, Y8
 	VDIVPS Y8, Y10, Y10
-	MOVQ group_targets(AX), R8
-	VMOVUPS (R8)(DI*1), Y6
+	VMOVUPS (DI)(SI*1), Y6
 	VSUBPS Y10, Y6, Y6
 	VBROADCASTSS group_rate(AX), Y7
 	VFNMADD213PS Y1, Y10, Y10
 	VMULPS Y10, Y7, Y7
 	VMULPS Y7, Y6, Y7
-	MOVQ group_deltas(AX), R8
-	VMOVUPS Y7, (R8)(DI*1)
-	MOVQ group_losses(AX), R8
-	VFMADD213PS (R8)(DI*1), Y6, Y6
-	VMOVUPS Y6, (R8)(DI*1)
-	JMP l78
-l79:
-	CMPQ DX, $2
-	JNE l81
+	MOVQ group_deltas(AX), R9
+	VMOVUPS Y7, (R9)(SI*1)
+	MOVQ group_losses(AX), R9
+	VFMADD213PS (R9)(SI*1), Y6, Y6
+	VMOVUPS Y6, (R9)(SI*1)
+	JMP l81
+l82:
+	CMPQ R8, $2
+	JNE l84
 	VXORPS X6, X6, X6
 	VMAXPS Y5, Y6, Y6
-	MOVQ group_targets(AX), R8
-	VMOVUPS (R8)(DI*1), Y7
+	VMOVUPS (DI)(SI*1), Y7
 	VSUBPS Y6, Y7, Y7
 	VBROADCASTSS group_rate(AX), Y8
 	VXORPS X9, X9, X9
 	VCMPPS $0x1e, Y9, Y6, Y6
 	VBLENDVPS Y6, Y8, Y9, Y6
 	VMULPS Y6, Y7, Y6
-	MOVQ group_deltas(AX), R8
-	VMOVUPS Y6, (R8)(DI*1)
-	MOVQ group_losses(AX), R8
-	VFMADD213PS (R8)(DI*1), Y7, Y7
-	VMOVUPS Y7, (R8)(DI*1)
-	JMP l80
-l81:
-	CMPQ DX, $1
-	JNE l83
-	MOVQ group_targets(AX), R8
-	VMOVUPS (R8)(DI*1), Y6
+	MOVQ group_deltas(AX), R9
+	VMOVUPS Y6, (R9)(SI*1)
+	MOVQ group_losses(AX), R9
+	VFMADD213PS (R9)(SI*1), Y7, Y7
+	VMOVUPS Y7, (R9)(SI*1)
+	JMP l83
+l84:
+	CMPQ R8, $1
+	JNE l86
+	VMOVUPS (DI)(SI*1), Y6
 	VSUBPS Y5, Y6, Y6
 	VBROADCASTSS group_rate(AX), Y7
 	VMULPS Y7, Y6, Y7
-	MOVQ group_deltas(AX), R8
-	VMOVUPS Y7, (R8)(DI*1)
-	MOVQ group_losses(AX), R8
-	VFMADD213PS (R8)(DI*1), Y6, Y6
-	VMOVUPS Y6, (R8)(DI*1)
-	JMP l82
+	MOVQ group_deltas(AX), DI
+	VMOVUPS Y7, (DI)(SI*1)
+	MOVQ group_losses(AX), DI
+	VFMADD213PS (DI)(SI*1), Y6, Y6
+	VMOVUPS Y6, (DI)(SI*1)
+	JMP l85
+l86:
+	MOVQ group_logits(AX), DI
+	VMOVUPS Y5, (DI)(SI*1)
+l85:
 l83:
-	MOVQ group_logits(AX), R8
-	VMOVUPS Y5, (R8)(DI*1)
-l82:
-l80:
-l78:
-l76:
+l81:
+l79:
 	LEAQ 512(BX), BX
 	LEAQ 32(CX), CX
-	LEAQ 32(DI), DI
-	CMPQ DI, SI
-	JLT l75
-	CMPQ DX, $0
-	JNE l84
+	LEAQ 32(SI), SI
+	CMPQ SI, DX
+	JLT l78
+	MOVQ group_outputKind(AX), BX
+	CMPQ BX, $0
+	JNE l87
 	MOVQ group_sources(AX), BX
 	MOVQ $0, CX
 	MOVQ group_laneBytes(AX), DX
 	MOVQ group_outputBytes(AX), SI
-l85:
+l88:
 	MOVQ group_logits(AX), DI
 	LEAQ (DI)(CX*1), R8
 	MOVQ $4, DI
 	MOVQ group_outputBytes(AX), R9
 	VBROADCASTSS (R8), Y5
 	CMPQ DI, R9
-	JGE l86
-l87:
+	JGE l89
+l90:
 	VBROADCASTSS (R8)(DI*1), Y6
 	VMAXPS Y6, Y5, Y5
 	LEAQ 4(DI), DI
 	CMPQ DI, R9
-	JLT l87
-l86:
+	JLT l90
+l89:
 	MOVQ group_folded(AX), DI
 	LEAQ (DI)(CX*1), R8
 	MOVQ group_outputBytes(AX), DI
 	MOVQ $0, R9
-l88:
+l91:
 	VMOVUPS Y5, (R8)(R9*1)
 	LEAQ 32(R9), R9
 	CMPQ R9, DI
-	JLT l88
+	JLT l91
 	LEAQ source__size(BX), BX
 	LEAQ (CX)(SI*1), CX
 	CMPQ CX, DX
-	JLT l85
+	JLT l88
 	MOVQ group_laneBytes(AX), BX
 	MOVQ $0, CX
-l89:
+l92:
 	MOVQ group_logits(AX), DX
 	VMOVUPS (DX)(CX*1), Y5
 	MOVQ group_folded(AX), SI
@@ -2746,42 +2786,42 @@ l89:
 	VMOVUPS Y8, (DX)(CX*1)
 	LEAQ 32(CX), CX
 	CMPQ CX, BX
-	JLT l89
+	JLT l92
 	MOVQ group_sources(AX), BX
 	MOVQ $0, CX
 	MOVQ group_laneBytes(AX), DX
 	MOVQ group_outputBytes(AX), SI
-l90:
+l93:
 	MOVQ group_deltas(AX), DI
 	LEAQ (DI)(CX*1), R8
 	MOVQ $4, DI
 	MOVQ group_outputBytes(AX), R9
 	VBROADCASTSS (R8), Y5
 	CMPQ DI, R9
-	JGE l91
-l92:
+	JGE l94
+l95:
 	VBROADCASTSS (R8)(DI*1), Y6
 	VADDPS Y6, Y5, Y5
 	LEAQ 4(DI), DI
 	CMPQ DI, R9
-	JLT l92
-l91:
+	JLT l95
+l94:
 	MOVQ group_folded(AX), DI
 	LEAQ (DI)(CX*1), R8
 	MOVQ group_outputBytes(AX), DI
 	MOVQ $0, R9
-l93:
+l96:
 	VMOVUPS Y5, (R8)(R9*1)
 	LEAQ 32(R9), R9
 	CMPQ R9, DI
-	JLT l93
+	JLT l96
 	LEAQ source__size(BX), BX
 	LEAQ (CX)(SI*1), CX
 	CMPQ CX, DX
-	JLT l90
+	JLT l93
 	MOVQ group_laneBytes(AX), BX
 	MOVQ $0, CX
-l94:
+l97:
 	MOVQ group_folded(AX), DX
 	VMOVUPS (DX)(CX*1), Y5
 	MOVQ group_targets(AX), DX
@@ -2817,8 +2857,8 @@ l94:
 	VMOVUPS Y6, (DX)(CX*1)
 	LEAQ 32(CX), CX
 	CMPQ CX, BX
-	JLT l94
-l84:
+	JLT l97
+l87:
 	MOVQ group_row(AX), BX
 	MOVQ BX, group_lastRow(AX)
 	LEAQ 1(BX), CX
@@ -2925,23 +2965,49 @@ l7:
 	CMPQ CX, DX
 	JLT l6
 l5:
+	MOVQ group_sets(AX), BX
+	MOVQ group_row(AX), CX
+	MOVQ group_outputBytes(AX), DX
+	MOVQ CX, CX
+	IMULQ DX, CX
+	MOVQ group_nextX(AX), DX
+	MOVQ group_endX(AX), SI
+	MOVQ group_setCount(AX), DI
+	LEAQ (DI), R8
+	CMPQ R8, $0
+	JLE l8
+l9:
+	MOVQ source_y(BX), DI
+	PREFETCHT0 256(DI)(CX*1)
+	MOVQ source_x(BX), DI
+	LEAQ (DX), R9
+l10:
+	PREFETCHT0 256(DI)(R9*1)
+	LEAQ 64(R9), R9
+	CMPQ R9, SI
+	JLT l10
+	LEAQ source__size(BX), BX
+	LEAQ -1(R8), R8
+	CMPQ R8, $0
+	JGT l9
+l8:
 	MOVQ group_tiles(AX), BX
 	MOVQ group_hidden(AX), CX
 	MOVQ group_tileCount(AX), DX
 	CMPQ DX, $2
-	JLT l8
-l9:
+	JLT l11
+l12:
 	LEAQ (CX), SI
 	LEAQ 1536(CX), CX
+	MOVQ 0*tile__size+tile_deltas(BX), DI
+	MOVQ 1*tile__size+tile_deltas(BX), R8
 	VMOVUPS (SI), Z22
 	VMOVUPS 256(SI), Z23
 	VXORPS X24, X24, X24
 	VXORPS X25, X25, X25
-	MOVQ 0*tile__size+tile_deltas(BX), DI
-	MOVQ 1*tile__size+tile_deltas(BX), R8
 	MOVQ group_outputBytes(AX), R9
 	MOVQ $0, R10
-l10:
+l13:
 	VBROADCASTSS (DI)(R10*1), Z26
 	VMOVUPS (CX), Z27
 	VFMADD231PS Z27, Z26, Z24
@@ -2975,41 +3041,41 @@ l10:
 	LEAQ 512(CX), CX
 	LEAQ 4(R10), R10
 	CMPQ R10, R9
-	JLT l10
+	JLT l13
 	MOVQ group_hiddenKind(AX), DI
 	CMPQ DI, $4
-	JNE l12
+	JNE l15
 	VMOVAPS Z22, Z26
 	VFNMADD231PS Z22, Z22, Z26
 	VMULPS Z26, Z24, Z24
 	VMOVAPS Z23, Z26
 	VFNMADD231PS Z23, Z23, Z26
 	VMULPS Z26, Z25, Z25
-	JMP l11
-l12:
+	JMP l14
+l15:
 	CMPQ DI, $3
-	JNE l14
+	JNE l17
 	VMOVAPS Z1, Z26
 	VFNMADD231PS Z22, Z22, Z26
 	VMULPS Z26, Z24, Z24
 	VMOVAPS Z1, Z26
 	VFNMADD231PS Z23, Z23, Z26
 	VMULPS Z26, Z25, Z25
-	JMP l13
-l14:
+	JMP l16
+l17:
 	CMPQ DI, $2
-	JNE l16
+	JNE l19
 	VXORPS X26, X26, X26
 	VCMPPS $0x1e, Z26, Z22, K1
 	VBLENDMPS Z24, Z26, K1, Z24
 	VXORPS X22, X22, X22
 	VCMPPS $0x1e, Z22, Z23, K1
 	VBLENDMPS Z25, Z22, K1, Z25
-	JMP l15
+	JMP l18
+l19:
+l18:
 l16:
-l15:
-l13:
-l11:
+l14:
 	VMOVUPS 1024(SI), Z22
 	VANDPS 1152(SI), Z24, Z23
 	VMULPS 1088(SI), Z20, Z26
@@ -3038,12 +3104,12 @@ l11:
 	VMOVUPS Z26, 1280(SI)
 	MOVQ 0*tile__size+tile_shared(BX), DI
 	CMPQ DI, $0
-	JEQ l18
+	JEQ l21
 	MOVQ 0*tile__size+tile_x(BX), DI
 	MOVQ group_lastX(AX), R8
 	MOVQ group_nextX(AX), R9
 	MOVQ group_endX(AX), R10
-l19:
+l22:
 	VBROADCASTSS (DI)(R8*1), Z22
 	VBROADCASTSS (DI)(R9*1), Z27
 	VMOVUPS (CX), Z28
@@ -3078,15 +3144,15 @@ l19:
 	LEAQ 4(R8), R8
 	LEAQ 4(R9), R9
 	CMPQ R9, R10
-	JLT l19
-	JMP l17
-l18:
+	JLT l22
+	JMP l20
+l21:
 	MOVQ 0*tile__size+tile_x(BX), DI
 	MOVQ 1*tile__size+tile_x(BX), R8
 	MOVQ group_lastX(AX), R9
 	MOVQ group_nextX(AX), R10
 	MOVQ group_endX(AX), R11
-l20:
+l23:
 	VMOVUPS (CX), Z22
 	VBROADCASTSS (DI)(R9*1), Z27
 	VANDPS 128(CX), Z24, Z28
@@ -3121,11 +3187,11 @@ l20:
 	LEAQ 4(R9), R9
 	LEAQ 4(R10), R10
 	CMPQ R10, R11
-	JLT l20
-l17:
+	JLT l23
+l20:
 	MOVQ group_hiddenKind(AX), DI
 	CMPQ DI, $4
-	JNE l22
+	JNE l25
 	VMAXPS Z23, Z9, Z22
 	VMINPS Z22, Z8, Z22
 	VMOVAPS Z0, Z24
@@ -3158,10 +3224,10 @@ l17:
 	VDIVPS Z24, Z22, Z22
 	VANDPS 768(SI), Z22, Z26
 	VMOVUPS Z26, 256(SI)
-	JMP l21
-l22:
+	JMP l24
+l25:
 	CMPQ DI, $3
-	JNE l24
+	JNE l27
 	VMAXPS Z23, Z12, Z22
 	VMINPS Z22, Z10, Z22
 	VMOVAPS Z0, Z24
@@ -3204,10 +3270,10 @@ l22:
 	VDIVPS Z25, Z28, Z28
 	VANDPS 768(SI), Z28, Z26
 	VMOVUPS Z26, 256(SI)
-	JMP l23
-l24:
+	JMP l26
+l27:
 	CMPQ DI, $2
-	JNE l26
+	JNE l29
 	VXORPS X22, X22, X22
 	VMAXPS Z23, Z22, Z22
 	VANDPS 512(SI), Z22, Z23
@@ -3216,47 +3282,46 @@ l24:
 	VMAXPS Z26, Z22, Z22
 	VANDPS 768(SI), Z22, Z26
 	VMOVUPS Z26, 256(SI)
-	JMP l25
-l26:
+	JMP l28
+l29:
 	VANDPS 512(SI), Z23, Z23
 	VMOVUPS Z23, (SI)
 	VANDPS 768(SI), Z26, Z26
 	VMOVUPS Z26, 256(SI)
-l25:
-l23:
-l21:
-	LEAQ 1536(SI), DI
-	MOVQ 0*tile__size+tile_from(BX), SI
+l28:
+l26:
+l24:
+	MOVQ 0*tile__size+tile_from(BX), DI
 	MOVQ 1*tile__size+tile_from(BX), R8
 	MOVQ 0*tile__size+tile_to(BX), R9
 	MOVQ 1*tile__size+tile_to(BX), R10
 	MOVQ group_firstTotal(AX), R11
-l27:
-	VMOVUPS (SI)(R11*1), Z22
-	VFMADD231PS (DI), Z23, Z22
+l30:
+	VMOVUPS (DI)(R11*1), Z22
+	VFMADD231PS 1536(SI), Z23, Z22
 	VMOVUPS Z22, (R9)(R11*1)
 	VMOVUPS (R8)(R11*1), Z22
-	VFMADD231PS 256(DI), Z26, Z22
+	VFMADD231PS 1792(SI), Z26, Z22
 	VMOVUPS Z22, (R10)(R11*1)
-	LEAQ 512(DI), DI
+	LEAQ 512(SI), SI
 	LEAQ 64(R11), R11
 	CMPQ R11, $0
-	JLT l27
+	JLT l30
 	LEAQ 2*tile__size(BX), BX
 	LEAQ -2(DX), DX
 	CMPQ DX, $2
-	JGE l9
-l8:
+	JGE l12
+l11:
 	CMPQ DX, $0
-	JLE l28
+	JLE l31
 	LEAQ (CX), DX
 	LEAQ 768(CX), CX
+	MOVQ 0*tile__size+tile_deltas(BX), SI
 	VMOVUPS (DX), Z22
 	VXORPS X23, X23, X23
-	MOVQ 0*tile__size+tile_deltas(BX), SI
 	MOVQ group_outputBytes(AX), DI
 	MOVQ $0, R8
-l29:
+l32:
 	VBROADCASTSS (SI)(R8*1), Z24
 	VMOVUPS (CX), Z25
 	VFMADD231PS Z25, Z24, Z23
@@ -3275,32 +3340,32 @@ l29:
 	LEAQ 256(CX), CX
 	LEAQ 4(R8), R8
 	CMPQ R8, DI
-	JLT l29
+	JLT l32
 	MOVQ group_hiddenKind(AX), SI
 	CMPQ SI, $4
-	JNE l31
+	JNE l34
 	VMOVAPS Z22, Z24
 	VFNMADD231PS Z22, Z22, Z24
 	VMULPS Z24, Z23, Z23
-	JMP l30
-l31:
+	JMP l33
+l34:
 	CMPQ SI, $3
-	JNE l33
+	JNE l36
 	VMOVAPS Z1, Z24
 	VFNMADD231PS Z22, Z22, Z24
 	VMULPS Z24, Z23, Z23
-	JMP l32
-l33:
+	JMP l35
+l36:
 	CMPQ SI, $2
-	JNE l35
+	JNE l38
 	VXORPS X24, X24, X24
 	VCMPPS $0x1e, Z24, Z22, K1
 	VBLENDMPS Z23, Z24, K1, Z23
-	JMP l34
+	JMP l37
+l38:
+l37:
 l35:
-l34:
-l32:
-l30:
+l33:
 	VMOVUPS 512(DX), Z22
 	VANDPS 640(DX), Z23, Z24
 	VMULPS 576(DX), Z20, Z25
@@ -3318,7 +3383,7 @@ l30:
 	MOVQ group_lastX(AX), DI
 	MOVQ group_nextX(AX), R8
 	MOVQ group_endX(AX), R9
-l36:
+l39:
 	VMOVUPS (CX), Z22
 	VBROADCASTSS (SI)(DI*1), Z25
 	VANDPS 128(CX), Z23, Z26
@@ -3338,10 +3403,10 @@ l36:
 	LEAQ 4(DI), DI
 	LEAQ 4(R8), R8
 	CMPQ R8, R9
-	JLT l36
+	JLT l39
 	MOVQ group_hiddenKind(AX), CX
 	CMPQ CX, $4
-	JNE l38
+	JNE l41
 	VMAXPS Z24, Z9, Z22
 	VMINPS Z22, Z8, Z22
 	VMOVAPS Z0, Z23
@@ -3358,10 +3423,10 @@ l36:
 	VDIVPS Z23, Z22, Z22
 	VANDPS 256(DX), Z22, Z24
 	VMOVUPS Z24, (DX)
-	JMP l37
-l38:
+	JMP l40
+l41:
 	CMPQ CX, $3
-	JNE l40
+	JNE l43
 	VMAXPS Z24, Z12, Z22
 	VMINPS Z22, Z10, Z22
 	VMOVAPS Z0, Z23
@@ -3383,42 +3448,41 @@ l38:
 	VDIVPS Z25, Z27, Z27
 	VANDPS 256(DX), Z27, Z24
 	VMOVUPS Z24, (DX)
-	JMP l39
-l40:
+	JMP l42
+l43:
 	CMPQ CX, $2
-	JNE l42
+	JNE l45
 	VXORPS X22, X22, X22
 	VMAXPS Z24, Z22, Z22
 	VANDPS 256(DX), Z22, Z24
 	VMOVUPS Z24, (DX)
-	JMP l41
-l42:
+	JMP l44
+l45:
 	VANDPS 256(DX), Z24, Z24
 	VMOVUPS Z24, (DX)
-l41:
-l39:
-l37:
-	LEAQ 768(DX), CX
-	MOVQ 0*tile__size+tile_from(BX), DX
+l44:
+l42:
+l40:
+	MOVQ 0*tile__size+tile_from(BX), CX
 	MOVQ 0*tile__size+tile_to(BX), SI
 	MOVQ group_firstTotal(AX), BX
-l43:
-	VMOVUPS (DX)(BX*1), Z22
-	VFMADD231PS (CX), Z24, Z22
+l46:
+	VMOVUPS (CX)(BX*1), Z22
+	VFMADD231PS 768(DX), Z24, Z22
 	VMOVUPS Z22, (SI)(BX*1)
-	LEAQ 256(CX), CX
+	LEAQ 256(DX), DX
 	LEAQ 64(BX), BX
 	CMPQ BX, $0
-	JLT l43
-l28:
+	JLT l46
+l31:
 	MOVQ group_totals(AX), BX
 	MOVQ group_biases(AX), CX
-	MOVQ group_outputKind(AX), DX
-	MOVQ group_laneBytes(AX), SI
-	MOVQ $0, DI
-l44:
+	MOVQ group_laneBytes(AX), DX
+	MOVQ $0, SI
+l47:
+	MOVQ group_targets(AX), DI
 	MOVQ group_deltas(AX), R8
-	VMOVUPS (R8)(DI*1), Z22
+	VMOVUPS (R8)(SI*1), Z22
 	VMOVUPS (CX), Z23
 	VANDPS 128(CX), Z22, Z22
 	VMULPS 64(CX), Z20, Z24
@@ -3494,8 +3558,9 @@ l44:
 	VSHUFPS $0xdd, Z26, Z25, Z25
 	VADDPS Z25, Z23, Z23
 	VADDPS Z23, Z22, Z22
-	CMPQ DX, $4
-	JNE l46
+	MOVQ group_outputKind(AX), R8
+	CMPQ R8, $4
+	JNE l49
 	VMAXPS Z22, Z9, Z23
 	VMINPS Z23, Z8, Z23
 	VMOVAPS Z0, Z24
@@ -3510,26 +3575,25 @@ l44:
 	VFNMADD231PS Z3, Z25, Z23
 	VFMADD213PS Z23, Z26, Z24
 	VDIVPS Z24, Z23, Z23
-	MOVQ group_targets(AX), R8
-	VMOVUPS (R8)(DI*1), Z24
+	VMOVUPS (DI)(SI*1), Z24
 	VSUBPS Z23, Z24, Z24
 	VBROADCASTSS group_rate(AX), Z25
 	VFNMADD231PS Z23, Z23, Z23
 	VMULPS Z23, Z25, Z25
 	VMULPS Z25, Z24, Z25
-	MOVQ group_rowWeights(AX), R8
-	VMOVUPS (R8)(DI*1), Z23
+	MOVQ group_rowWeights(AX), R9
+	VMOVUPS (R9)(SI*1), Z23
 	VMULPS Z23, Z24, Z26
 	VMULPS Z23, Z25, Z25
-	MOVQ group_deltas(AX), R8
-	VMOVUPS Z25, (R8)(DI*1)
-	MOVQ group_losses(AX), R8
-	VFMADD213PS (R8)(DI*1), Z24, Z26
-	VMOVUPS Z26, (R8)(DI*1)
-	JMP l45
-l46:
-	CMPQ DX, $3
-	JNE l48
+	MOVQ group_deltas(AX), R9
+	VMOVUPS Z25, (R9)(SI*1)
+	MOVQ group_losses(AX), R9
+	VFMADD213PS (R9)(SI*1), Z24, Z26
+	VMOVUPS Z26, (R9)(SI*1)
+	JMP l48
+l49:
+	CMPQ R8, $3
+	JNE l51
 	VMAXPS Z22, Z12, Z23
 	VMINPS Z23, Z10, Z23
 	VMOVAPS Z0, Z24
@@ -3549,111 +3613,109 @@ l46:
 	VMULPS Z26, Z25, Z25
 	VFMADD231PS Z24, Z23, Z25
 	VDIVPS Z25, Z27, Z27
-	MOVQ group_targets(AX), R8
-	VMOVUPS (R8)(DI*1), Z23
+	VMOVUPS (DI)(SI*1), Z23
 	VSUBPS Z27, Z23, Z23
 	VBROADCASTSS group_rate(AX), Z24
 	VFNMADD213PS Z1, Z27, Z27
 	VMULPS Z27, Z24, Z24
 	VMULPS Z24, Z23, Z24
-	MOVQ group_rowWeights(AX), R8
-	VMOVUPS (R8)(DI*1), Z25
+	MOVQ group_rowWeights(AX), R9
+	VMOVUPS (R9)(SI*1), Z25
 	VMULPS Z25, Z23, Z26
 	VMULPS Z25, Z24, Z24
-	MOVQ group_deltas(AX), R8
-	VMOVUPS Z24, (R8)(DI*1)
-	MOVQ group_losses(AX), R8
-	VFMADD213PS (R8)(DI*1), Z23, Z26
-	VMOVUPS Z26, (R8)(DI*1)
-	JMP l47
-l48:
-	CMPQ DX, $2
-	JNE l50
+	MOVQ group_deltas(AX), R9
+	VMOVUPS Z24, (R9)(SI*1)
+	MOVQ group_losses(AX), R9
+	VFMADD213PS (R9)(SI*1), Z23, Z26
+	VMOVUPS Z26, (R9)(SI*1)
+	JMP l50
+l51:
+	CMPQ R8, $2
+	JNE l53
 	VXORPS X23, X23, X23
 	VMAXPS Z22, Z23, Z23
-	MOVQ group_targets(AX), R8
-	VMOVUPS (R8)(DI*1), Z24
+	VMOVUPS (DI)(SI*1), Z24
 	VSUBPS Z23, Z24, Z24
 	VBROADCASTSS group_rate(AX), Z25
 	VXORPS X26, X26, X26
 	VCMPPS $0x1e, Z26, Z23, K1
 	VBLENDMPS Z25, Z26, K1, Z25
 	VMULPS Z25, Z24, Z25
-	MOVQ group_rowWeights(AX), R8
-	VMOVUPS (R8)(DI*1), Z23
+	MOVQ group_rowWeights(AX), R9
+	VMOVUPS (R9)(SI*1), Z23
 	VMULPS Z23, Z24, Z26
 	VMULPS Z23, Z25, Z25
-	MOVQ group_deltas(AX), R8
-	VMOVUPS Z25, (R8)(DI*1)
-	MOVQ group_losses(AX), R8
-	VFMADD213PS (R8)(DI*1), Z24, Z26
-	VMOVUPS Z26, (R8)(DI*1)
-	JMP l49
-l50:
-	CMPQ DX, $1
-	JNE l52
-	MOVQ group_targets(AX), R8
-	VMOVUPS (R8)(DI*1), Z23
+	MOVQ group_deltas(AX), R9
+	VMOVUPS Z25, (R9)(SI*1)
+	MOVQ group_losses(AX), R9
+	VFMADD213PS (R9)(SI*1), Z24, Z26
+	VMOVUPS Z26, (R9)(SI*1)
+	JMP l52
+l53:
+	CMPQ R8, $1
+	JNE l55
+	VMOVUPS (DI)(SI*1), Z23
 	VSUBPS Z22, Z23, Z23
 	VMULPS.BCST group_rate(AX), Z23, Z24
-	MOVQ group_rowWeights(AX), R8
-	VMOVUPS (R8)(DI*1), Z25
+	MOVQ group_rowWeights(AX), DI
+	VMOVUPS (DI)(SI*1), Z25
 	VMULPS Z25, Z23, Z26
 	VMULPS Z25, Z24, Z24
-	MOVQ group_deltas(AX), R8
-	VMOVUPS Z24, (R8)(DI*1)
-	MOVQ group_losses(AX), R8
-	VFMADD213PS (R8)(DI*1), Z23, Z26
-	VMOVUPS Z26, (R8)(DI*1)
-	JMP l51
+	MOVQ group_deltas(AX), DI
+	VMOVUPS Z24, (DI)(SI*1)
+	MOVQ group_losses(AX), DI
+	VFMADD213PS (DI)(SI*1), Z23, Z26
+	VMOVUPS Z26, (DI)(SI*1)
+	JMP l54
+l55:
+	MOVQ group_logits(AX), DI
+	VMOVUPS Z22, (DI)(SI*1)
+l54:
 l52:
-	MOVQ group_logits(AX), R8
-	VMOVUPS Z22, (R8)(DI*1)
-l51:
-l49:
-l47:
-l45:
+l50:
+l48:
 	LEAQ 1024(BX), BX
 	LEAQ 256(CX), CX
-	LEAQ 64(DI), DI
-	CMPQ DI, SI
-	JLT l44
-	CMPQ DX, $0
-	JNE l53
+	LEAQ 64(SI), SI
+	CMPQ SI, DX
+	JLT l47
+	MOVQ group_outputKind(AX), BX
+	CMPQ BX, $0
+	JNE l56
 	MOVQ group_sources(AX), BX
 	MOVQ $0, CX
 	MOVQ group_laneBytes(AX), DX
 	MOVQ group_outputBytes(AX), SI
-l54:
+l57:
 	MOVQ group_logits(AX), DI
 	LEAQ (DI)(CX*1), R8
 	MOVQ $4, DI
 	MOVQ group_outputBytes(AX), R9
 	VBROADCASTSS (R8), Z22
 	CMPQ DI, R9
-	JGE l55
-l56:
+	JGE l58
+l59:
 	VMAXPS.BCST (R8)(DI*1), Z22, Z22
 	LEAQ 4(DI), DI
 	CMPQ DI, R9
-	JLT l56
-l55:
+	JLT l59
+l58:
 	MOVQ group_folded(AX), DI
 	LEAQ (DI)(CX*1), R8
 	MOVQ group_outputBytes(AX), DI
 	MOVQ $0, R9
-l57:
+l60:
 	VMOVUPS Z22, (R8)(R9*1)
 	LEAQ 64(R9), R9
 	CMPQ R9, DI
-	JLT l57
+	JLT l60
 	LEAQ source__size(BX), BX
 	LEAQ (CX)(SI*1), CX
 	CMPQ CX, DX
-	JLT l54
+	JLT l57
 	MOVQ group_laneBytes(AX), BX
 	MOVQ $0, CX
-l58:
+l61:
 	MOVQ group_logits(AX), DX
 	VMOVUPS (DX)(CX*1), Z22
 	MOVQ group_folded(AX), SI
@@ -3679,41 +3741,41 @@ l58:
 	VMOVUPS Z25, (DX)(CX*1)
 	LEAQ 64(CX), CX
 	CMPQ CX, BX
-	JLT l58
+	JLT l61
 	MOVQ group_sources(AX), BX
 	MOVQ $0, CX
 	MOVQ group_laneBytes(AX), DX
 	MOVQ group_outputBytes(AX), SI
-l59:
+l62:
 	MOVQ group_deltas(AX), DI
 	LEAQ (DI)(CX*1), R8
 	MOVQ $4, DI
 	MOVQ group_outputBytes(AX), R9
 	VBROADCASTSS (R8), Z22
 	CMPQ DI, R9
-	JGE l60
-l61:
+	JGE l63
+l64:
 	VADDPS.BCST (R8)(DI*1), Z22, Z22
 	LEAQ 4(DI), DI
 	CMPQ DI, R9
-	JLT l61
-l60:
+	JLT l64
+l63:
 	MOVQ group_folded(AX), DI
 	LEAQ (DI)(CX*1), R8
 	MOVQ group_outputBytes(AX), DI
 	MOVQ $0, R9
-l62:
+l65:
 	VMOVUPS Z22, (R8)(R9*1)
 	LEAQ 64(R9), R9
 	CMPQ R9, DI
-	JLT l62
+	JLT l65
 	LEAQ source__size(BX), BX
 	LEAQ (CX)(SI*1), CX
 	CMPQ CX, DX
-	JLT l59
+	JLT l62
 	MOVQ group_laneBytes(AX), BX
 	MOVQ $0, CX
-l63:
+l66:
 	MOVQ group_folded(AX), DX
 	VMOVUPS (DX)(CX*1), Z22
 	MOVQ group_targets(AX), DX
@@ -3752,8 +3814,8 @@ l63:
 	VMOVUPS Z23, (DX)(CX*1)
 	LEAQ 64(CX), CX
 	CMPQ CX, BX
-	JLT l63
-l53:
+	JLT l66
+l56:
 	MOVQ group_row(AX), BX
 	MOVQ BX, group_lastRow(AX)
 	LEAQ 1(BX), CX
@@ -3845,23 +3907,49 @@ l7:
 	CMPQ CX, DX
 	JLT l6
 l5:
+	MOVQ group_sets(AX), BX
+	MOVQ group_row(AX), CX
+	MOVQ group_outputBytes(AX), DX
+	MOVQ CX, CX
+	IMULQ DX, CX
+	MOVQ group_nextX(AX), DX
+	MOVQ group_endX(AX), SI
+	MOVQ group_setCount(AX), DI
+	LEAQ (DI), R8
+	CMPQ R8, $0
+	JLE l8
+l9:
+	MOVQ source_y(BX), DI
+	PREFETCHT0 256(DI)(CX*1)
+	MOVQ source_x(BX), DI
+	LEAQ (DX), R9
+l10:
+	PREFETCHT0 256(DI)(R9*1)
+	LEAQ 64(R9), R9
+	CMPQ R9, SI
+	JLT l10
+	LEAQ source__size(BX), BX
+	LEAQ -1(R8), R8
+	CMPQ R8, $0
+	JGT l9
+l8:
 	MOVQ group_tiles(AX), BX
 	MOVQ group_hidden(AX), CX
 	MOVQ group_tileCount(AX), DX
 	CMPQ DX, $2
-	JLT l8
-l9:
+	JLT l11
+l12:
 	LEAQ (CX), SI
 	LEAQ 768(CX), CX
+	MOVQ 0*tile__size+tile_deltas(BX), DI
+	MOVQ 1*tile__size+tile_deltas(BX), R8
 	VMOVUPS (SI), Y6
 	VMOVUPS 128(SI), Y7
 	VXORPS X8, X8, X8
 	VXORPS X9, X9, X9
-	MOVQ 0*tile__size+tile_deltas(BX), DI
-	MOVQ 1*tile__size+tile_deltas(BX), R8
 	MOVQ group_outputBytes(AX), R9
 	MOVQ $0, R10
-l10:
+l13:
 	VBROADCASTSS (DI)(R10*1), Y10
 	VMOVUPS (CX), Y11
 	VFMADD231PS Y11, Y10, Y8
@@ -3895,41 +3983,41 @@ l10:
 	LEAQ 256(CX), CX
 	LEAQ 4(R10), R10
 	CMPQ R10, R9
-	JLT l10
+	JLT l13
 	MOVQ group_hiddenKind(AX), DI
 	CMPQ DI, $4
-	JNE l12
+	JNE l15
 	VMOVAPS Y6, Y10
 	VFNMADD231PS Y6, Y6, Y10
 	VMULPS Y10, Y8, Y8
 	VMOVAPS Y7, Y10
 	VFNMADD231PS Y7, Y7, Y10
 	VMULPS Y10, Y9, Y9
-	JMP l11
-l12:
+	JMP l14
+l15:
 	CMPQ DI, $3
-	JNE l14
+	JNE l17
 	VMOVAPS Y1, Y10
 	VFNMADD231PS Y6, Y6, Y10
 	VMULPS Y10, Y8, Y8
 	VMOVAPS Y1, Y10
 	VFNMADD231PS Y7, Y7, Y10
 	VMULPS Y10, Y9, Y9
-	JMP l13
-l14:
+	JMP l16
+l17:
 	CMPQ DI, $2
-	JNE l16
+	JNE l19
 	VXORPS X10, X10, X10
 	VCMPPS $0x1e, Y10, Y6, Y6
 	VBLENDVPS Y6, Y8, Y10, Y8
 	VXORPS X6, X6, X6
 	VCMPPS $0x1e, Y6, Y7, Y7
 	VBLENDVPS Y7, Y9, Y6, Y9
-	JMP l15
+	JMP l18
+l19:
+l18:
 l16:
-l15:
-l13:
-l11:
+l14:
 	VMOVUPS 512(SI), Y6
 	VANDPS 576(SI), Y8, Y7
 	VMULPS 544(SI), Y4, Y10
@@ -3958,12 +4046,12 @@ l11:
 	VMOVUPS Y10, 640(SI)
 	MOVQ 0*tile__size+tile_shared(BX), DI
 	CMPQ DI, $0
-	JEQ l18
+	JEQ l21
 	MOVQ 0*tile__size+tile_x(BX), DI
 	MOVQ group_lastX(AX), R8
 	MOVQ group_nextX(AX), R9
 	MOVQ group_endX(AX), R10
-l19:
+l22:
 	VBROADCASTSS (DI)(R8*1), Y6
 	VBROADCASTSS (DI)(R9*1), Y11
 	VMOVUPS (CX), Y12
@@ -3998,15 +4086,15 @@ l19:
 	LEAQ 4(R8), R8
 	LEAQ 4(R9), R9
 	CMPQ R9, R10
-	JLT l19
-	JMP l17
-l18:
+	JLT l22
+	JMP l20
+l21:
 	MOVQ 0*tile__size+tile_x(BX), DI
 	MOVQ 1*tile__size+tile_x(BX), R8
 	MOVQ group_lastX(AX), R9
 	MOVQ group_nextX(AX), R10
 	MOVQ group_endX(AX), R11
-l20:
+l23:
 	VMOVUPS (CX), Y6
 	VBROADCASTSS (DI)(R9*1), Y11
 	VANDPS 64(CX), Y8, Y12
@@ -4043,11 +4131,11 @@ l20:
 	LEAQ 4(R9), R9
 	LEAQ 4(R10), R10
 	CMPQ R10, R11
-	JLT l20
-l17:
+	JLT l23
+l20:
 	MOVQ group_hiddenKind(AX), DI
 	CMPQ DI, $4
-	JNE l22
+	JNE l25
 	VMOVUPS xc2a00000<>(SB), Y6
 	VMAXPS Y7, Y6, Y6
 	VMOVUPS x42a00000<>(SB), Y8
@@ -4084,10 +4172,10 @@ l17:
 	VDIVPS Y6, Y8, Y8
 	VANDPS 384(SI), Y8, Y10
 	VMOVUPS Y10, 128(SI)
-	JMP l21
-l22:
+	JMP l24
+l25:
 	CMPQ DI, $3
-	JNE l24
+	JNE l27
 	VMOVUPS xc1200000<>(SB), Y6
 	VMAXPS Y7, Y6, Y6
 	VMOVUPS x41200000<>(SB), Y8
@@ -4134,10 +4222,10 @@ l22:
 	VDIVPS Y9, Y12, Y12
 	VANDPS 384(SI), Y12, Y10
 	VMOVUPS Y10, 128(SI)
-	JMP l23
-l24:
+	JMP l26
+l27:
 	CMPQ DI, $2
-	JNE l26
+	JNE l29
 	VXORPS X6, X6, X6
 	VMAXPS Y7, Y6, Y6
 	VANDPS 256(SI), Y6, Y7
@@ -4146,47 +4234,46 @@ l24:
 	VMAXPS Y10, Y6, Y6
 	VANDPS 384(SI), Y6, Y10
 	VMOVUPS Y10, 128(SI)
-	JMP l25
-l26:
+	JMP l28
+l29:
 	VANDPS 256(SI), Y7, Y7
 	VMOVUPS Y7, (SI)
 	VANDPS 384(SI), Y10, Y10
 	VMOVUPS Y10, 128(SI)
-l25:
-l23:
-l21:
-	LEAQ 768(SI), DI
-	MOVQ 0*tile__size+tile_from(BX), SI
+l28:
+l26:
+l24:
+	MOVQ 0*tile__size+tile_from(BX), DI
 	MOVQ 1*tile__size+tile_from(BX), R8
 	MOVQ 0*tile__size+tile_to(BX), R9
 	MOVQ 1*tile__size+tile_to(BX), R10
 	MOVQ group_firstTotal(AX), R11
-l27:
-	VMOVUPS (SI)(R11*1), Y6
-	VFMADD231PS (DI), Y7, Y6
+l30:
+	VMOVUPS (DI)(R11*1), Y6
+	VFMADD231PS 768(SI), Y7, Y6
 	VMOVUPS Y6, (R9)(R11*1)
 	VMOVUPS (R8)(R11*1), Y6
-	VFMADD231PS 128(DI), Y10, Y6
+	VFMADD231PS 896(SI), Y10, Y6
 	VMOVUPS Y6, (R10)(R11*1)
-	LEAQ 256(DI), DI
+	LEAQ 256(SI), SI
 	LEAQ 64(R11), R11
 	CMPQ R11, $0
-	JLT l27
+	JLT l30
 	LEAQ 2*tile__size(BX), BX
 	LEAQ -2(DX), DX
 	CMPQ DX, $2
-	JGE l9
-l8:
+	JGE l12
+l11:
 	CMPQ DX, $0
-	JLE l28
+	JLE l31
 	LEAQ (CX), DX
 	LEAQ 384(CX), CX
+	MOVQ 0*tile__size+tile_deltas(BX), SI
 	VMOVUPS (DX), Y6
 	VXORPS X7, X7, X7
-	MOVQ 0*tile__size+tile_deltas(BX), SI
 	MOVQ group_outputBytes(AX), DI
 	MOVQ $0, R8
-l29:
+l32:
 	VBROADCASTSS (SI)(R8*1), Y8
 	VMOVUPS (CX), Y9
 	VFMADD231PS Y9, Y8, Y7
@@ -4205,32 +4292,32 @@ l29:
 	LEAQ 128(CX), CX
 	LEAQ 4(R8), R8
 	CMPQ R8, DI
-	JLT l29
+	JLT l32
 	MOVQ group_hiddenKind(AX), SI
 	CMPQ SI, $4
-	JNE l31
+	JNE l34
 	VMOVAPS Y6, Y8
 	VFNMADD231PS Y6, Y6, Y8
 	VMULPS Y8, Y7, Y7
-	JMP l30
-l31:
+	JMP l33
+l34:
 	CMPQ SI, $3
-	JNE l33
+	JNE l36
 	VMOVAPS Y1, Y8
 	VFNMADD231PS Y6, Y6, Y8
 	VMULPS Y8, Y7, Y7
-	JMP l32
-l33:
+	JMP l35
+l36:
 	CMPQ SI, $2
-	JNE l35
+	JNE l38
 	VXORPS X8, X8, X8
 	VCMPPS $0x1e, Y8, Y6, Y6
 	VBLENDVPS Y6, Y7, Y8, Y7
-	JMP l34
+	JMP l37
+l38:
+l37:
 l35:
-l34:
-l32:
-l30:
+l33:
 	VMOVUPS 256(DX), Y6
 	VANDPS 320(DX), Y7, Y8
 	VMULPS 288(DX), Y4, Y9
@@ -4248,7 +4335,7 @@ l30:
 	MOVQ group_lastX(AX), DI
 	MOVQ group_nextX(AX), R8
 	MOVQ group_endX(AX), R9
-l36:
+l39:
 	VMOVUPS (CX), Y6
 	VBROADCASTSS (SI)(DI*1), Y9
 	VANDPS 64(CX), Y7, Y10
@@ -4269,10 +4356,10 @@ l36:
 	LEAQ 4(DI), DI
 	LEAQ 4(R8), R8
 	CMPQ R8, R9
-	JLT l36
+	JLT l39
 	MOVQ group_hiddenKind(AX), CX
 	CMPQ CX, $4
-	JNE l38
+	JNE l41
 	VMOVUPS xc2a00000<>(SB), Y6
 	VMAXPS Y8, Y6, Y6
 	VMOVUPS x42a00000<>(SB), Y7
@@ -4291,10 +4378,10 @@ l36:
 	VDIVPS Y6, Y7, Y7
 	VANDPS 128(DX), Y7, Y8
 	VMOVUPS Y8, (DX)
-	JMP l37
-l38:
+	JMP l40
+l41:
 	CMPQ CX, $3
-	JNE l40
+	JNE l43
 	VMOVUPS xc1200000<>(SB), Y6
 	VMAXPS Y8, Y6, Y6
 	VMOVUPS x41200000<>(SB), Y7
@@ -4318,42 +4405,41 @@ l38:
 	VDIVPS Y9, Y11, Y11
 	VANDPS 128(DX), Y11, Y8
 	VMOVUPS Y8, (DX)
-	JMP l39
-l40:
+	JMP l42
+l43:
 	CMPQ CX, $2
-	JNE l42
+	JNE l45
 	VXORPS X6, X6, X6
 	VMAXPS Y8, Y6, Y6
 	VANDPS 128(DX), Y6, Y8
 	VMOVUPS Y8, (DX)
-	JMP l41
-l42:
+	JMP l44
+l45:
 	VANDPS 128(DX), Y8, Y8
 	VMOVUPS Y8, (DX)
-l41:
-l39:
-l37:
-	LEAQ 384(DX), CX
-	MOVQ 0*tile__size+tile_from(BX), DX
+l44:
+l42:
+l40:
+	MOVQ 0*tile__size+tile_from(BX), CX
 	MOVQ 0*tile__size+tile_to(BX), SI
 	MOVQ group_firstTotal(AX), BX
-l43:
-	VMOVUPS (DX)(BX*1), Y6
-	VFMADD231PS (CX), Y8, Y6
+l46:
+	VMOVUPS (CX)(BX*1), Y6
+	VFMADD231PS 384(DX), Y8, Y6
 	VMOVUPS Y6, (SI)(BX*1)
-	LEAQ 128(CX), CX
+	LEAQ 128(DX), DX
 	LEAQ 64(BX), BX
 	CMPQ BX, $0
-	JLT l43
-l28:
+	JLT l46
+l31:
 	MOVQ group_totals(AX), BX
 	MOVQ group_biases(AX), CX
-	MOVQ group_outputKind(AX), DX
-	MOVQ group_laneBytes(AX), SI
-	MOVQ $0, DI
-l44:
+	MOVQ group_laneBytes(AX), DX
+	MOVQ $0, SI
+l47:
+	MOVQ group_targets(AX), DI
 	MOVQ group_deltas(AX), R8
-	VMOVUPS (R8)(DI*1), Y6
+	VMOVUPS (R8)(SI*1), Y6
 	VMOVUPS (CX), Y7
 	VANDPS 64(CX), Y6, Y6
 	VMULPS 32(CX), Y4, Y8
@@ -4405,8 +4491,9 @@ l44:
 	VSHUFPS $0xdd, Y8, Y7, Y7
 	VADDPS Y7, Y9, Y9
 	VADDPS Y9, Y6, Y6
-	CMPQ DX, $4
-	JNE l46
+	MOVQ group_outputKind(AX), R8
+	CMPQ R8, $4
+	JNE l49
 	VMOVUPS xc2a00000<>(SB), Y7
 	VMAXPS Y6, Y7, Y7
 	VMOVUPS x42a00000<>(SB), Y8
@@ -4423,26 +4510,25 @@ l44:
 	VFNMADD231PS Y3, Y9, Y8
 	VFMADD213PS Y8, Y10, Y7
 	VDIVPS Y7, Y8, Y8
-	MOVQ group_targets(AX), R8
-	VMOVUPS (R8)(DI*1), Y7
+	VMOVUPS (DI)(SI*1), Y7
 	VSUBPS Y8, Y7, Y7
 	VBROADCASTSS group_rate(AX), Y9
 	VFNMADD231PS Y8, Y8, Y8
 	VMULPS Y8, Y9, Y9
 	VMULPS Y9, Y7, Y9
-	MOVQ group_rowWeights(AX), R8
-	VMOVUPS (R8)(DI*1), Y8
+	MOVQ group_rowWeights(AX), R9
+	VMOVUPS (R9)(SI*1), Y8
 	VMULPS Y8, Y7, Y10
 	VMULPS Y8, Y9, Y9
-	MOVQ group_deltas(AX), R8
-	VMOVUPS Y9, (R8)(DI*1)
-	MOVQ group_losses(AX), R8
-	VFMADD213PS (R8)(DI*1), Y7, Y10
-	VMOVUPS Y10, (R8)(DI*1)
-	JMP l45
-l46:
-	CMPQ DX, $3
-	JNE l48
+	MOVQ group_deltas(AX), R9
+	VMOVUPS Y9, (R9)(SI*1)
+	MOVQ group_losses(AX), R9
+	VFMADD213PS (R9)(SI*1), Y7, Y10
+	VMOVUPS Y10, (R9)(SI*1)
+	JMP l48
+l49:
+	CMPQ R8, $3
+	JNE l51
 	VMOVUPS xc1200000<>(SB), Y7
 	VMAXPS Y6, Y7, Y7
 	VMOVUPS x41200000<>(SB), Y8
@@ -4464,113 +4550,111 @@ l46:
 	VMULPS Y10, Y9, Y9
 	VFMADD231PS Y7, Y8, Y9
 	VDIVPS Y9, Y11, Y11
-	MOVQ group_targets(AX), R8
-	VMOVUPS (R8)(DI*1), Y7
+	VMOVUPS (DI)(SI*1), Y7
 	VSUBPS Y11, Y7, Y7
 	VBROADCASTSS group_rate(AX), Y8
 	VFNMADD213PS Y1, Y11, Y11
 	VMULPS Y11, Y8, Y8
 	VMULPS Y8, Y7, Y8
-	MOVQ group_rowWeights(AX), R8
-	VMOVUPS (R8)(DI*1), Y9
+	MOVQ group_rowWeights(AX), R9
+	VMOVUPS (R9)(SI*1), Y9
 	VMULPS Y9, Y7, Y10
 	VMULPS Y9, Y8, Y8
-	MOVQ group_deltas(AX), R8
-	VMOVUPS Y8, (R8)(DI*1)
-	MOVQ group_losses(AX), R8
-	VFMADD213PS (R8)(DI*1), Y7, Y10
-	VMOVUPS Y10, (R8)(DI*1)
-	JMP l47
-l48:
-	CMPQ DX, $2
-	JNE l50
+	MOVQ group_deltas(AX), R9
+	VMOVUPS Y8, (R9)(SI*1)
+	MOVQ group_losses(AX), R9
+	VFMADD213PS (R9)(SI*1), Y7, Y10
+	VMOVUPS Y10, (R9)(SI*1)
+	JMP l50
+l51:
+	CMPQ R8, $2
+	JNE l53
 	VXORPS X7, X7, X7
 	VMAXPS Y6, Y7, Y7
-	MOVQ group_targets(AX), R8
-	VMOVUPS (R8)(DI*1), Y8
+	VMOVUPS (DI)(SI*1), Y8
 	VSUBPS Y7, Y8, Y8
 	VBROADCASTSS group_rate(AX), Y9
 	VXORPS X10, X10, X10
 	VCMPPS $0x1e, Y10, Y7, Y7
 	VBLENDVPS Y7, Y9, Y10, Y7
 	VMULPS Y7, Y8, Y7
-	MOVQ group_rowWeights(AX), R8
-	VMOVUPS (R8)(DI*1), Y9
+	MOVQ group_rowWeights(AX), R9
+	VMOVUPS (R9)(SI*1), Y9
 	VMULPS Y9, Y8, Y10
 	VMULPS Y9, Y7, Y7
-	MOVQ group_deltas(AX), R8
-	VMOVUPS Y7, (R8)(DI*1)
-	MOVQ group_losses(AX), R8
-	VFMADD213PS (R8)(DI*1), Y8, Y10
-	VMOVUPS Y10, (R8)(DI*1)
-	JMP l49
-l50:
-	CMPQ DX, $1
-	JNE l52
-	MOVQ group_targets(AX), R8
-	VMOVUPS (R8)(DI*1), Y7
+	MOVQ group_deltas(AX), R9
+	VMOVUPS Y7, (R9)(SI*1)
+	MOVQ group_losses(AX), R9
+	VFMADD213PS (R9)(SI*1), Y8, Y10
+	VMOVUPS Y10, (R9)(SI*1)
+	JMP l52
+l53:
+	CMPQ R8, $1
+	JNE l55
+	VMOVUPS (DI)(SI*1), Y7
 	VSUBPS Y6, Y7, Y7
 	VBROADCASTSS group_rate(AX), Y8
 	VMULPS Y8, Y7, Y8
-	MOVQ group_rowWeights(AX), R8
-	VMOVUPS (R8)(DI*1), Y9
+	MOVQ group_rowWeights(AX), DI
+	VMOVUPS (DI)(SI*1), Y9
 	VMULPS Y9, Y7, Y10
 	VMULPS Y9, Y8, Y8
-	MOVQ group_deltas(AX), R8
-	VMOVUPS Y8, (R8)(DI*1)
-	MOVQ group_losses(AX), R8
-	VFMADD213PS (R8)(DI*1), Y7, Y10
-	VMOVUPS Y10, (R8)(DI*1)
-	JMP l51
+	MOVQ group_deltas(AX), DI
+	VMOVUPS Y8, (DI)(SI*1)
+	MOVQ group_losses(AX), DI
+	VFMADD213PS (DI)(SI*1), Y7, Y10
+	VMOVUPS Y10, (DI)(SI*1)
+	JMP l54
+l55:
+	MOVQ group_logits(AX), DI
+	VMOVUPS Y6, (DI)(SI*1)
+l54:
 l52:
-	MOVQ group_logits(AX), R8
-	VMOVUPS Y6, (R8)(DI*1)
-l51:
-l49:
-l47:
-l45:
+l50:
+l48:
 	LEAQ 512(BX), BX
 	LEAQ 128(CX), CX
-	LEAQ 32(DI), DI
-	CMPQ DI, SI
-	JLT l44
-	CMPQ DX, $0
-	JNE l53
+	LEAQ 32(SI), SI
+	CMPQ SI, DX
+	JLT l47
+	MOVQ group_outputKind(AX), BX
+	CMPQ BX, $0
+	JNE l56
 	MOVQ group_sources(AX), BX
 	MOVQ $0, CX
 	MOVQ group_laneBytes(AX), DX
 	MOVQ group_outputBytes(AX), SI
-l54:
+l57:
 	MOVQ group_logits(AX), DI
 	LEAQ (DI)(CX*1), R8
 	MOVQ $4, DI
 	MOVQ group_outputBytes(AX), R9
 	VBROADCASTSS (R8), Y6
 	CMPQ DI, R9
-	JGE l55
-l56:
+	JGE l58
+l59:
 	VBROADCASTSS (R8)(DI*1), Y7
 	VMAXPS Y7, Y6, Y6
 	LEAQ 4(DI), DI
 	CMPQ DI, R9
-	JLT l56
-l55:
+	JLT l59
+l58:
 	MOVQ group_folded(AX), DI
 	LEAQ (DI)(CX*1), R8
 	MOVQ group_outputBytes(AX), DI
 	MOVQ $0, R9
-l57:
+l60:
 	VMOVUPS Y6, (R8)(R9*1)
 	LEAQ 32(R9), R9
 	CMPQ R9, DI
-	JLT l57
+	JLT l60
 	LEAQ source__size(BX), BX
 	LEAQ (CX)(SI*1), CX
 	CMPQ CX, DX
-	JLT l54
+	JLT l57
 	MOVQ group_laneBytes(AX), BX
 	MOVQ $0, CX
-l58:
+l61:
 	MOVQ group_logits(AX), DX
 	VMOVUPS (DX)(CX*1), Y6
 	MOVQ group_folded(AX), SI
@@ -4598,42 +4682,42 @@ l58:
 	VMOVUPS Y9, (DX)(CX*1)
 	LEAQ 32(CX), CX
 	CMPQ CX, BX
-	JLT l58
+	JLT l61
 	MOVQ group_sources(AX), BX
 	MOVQ $0, CX
 	MOVQ group_laneBytes(AX), DX
 	MOVQ group_outputBytes(AX), SI
-l59:
+l62:
 	MOVQ group_deltas(AX), DI
 	LEAQ (DI)(CX*1), R8
 	MOVQ $4, DI
 	MOVQ group_outputBytes(AX), R9
 	VBROADCASTSS (R8), Y6
 	CMPQ DI, R9
-	JGE l60
-l61:
+	JGE l63
+l64:
 	VBROADCASTSS (R8)(DI*1), Y7
 	VADDPS Y7, Y6, Y6
 	LEAQ 4(DI), DI
 	CMPQ DI, R9
-	JLT l61
-l60:
+	JLT l64
+l63:
 	MOVQ group_folded(AX), DI
 	LEAQ (DI)(CX*1), R8
 	MOVQ group_outputBytes(AX), DI
 	MOVQ $0, R9
-l62:
+l65:
 	VMOVUPS Y6, (R8)(R9*1)
 	LEAQ 32(R9), R9
 	CMPQ R9, DI
-	JLT l62
+	JLT l65
 	LEAQ source__size(BX), BX
 	LEAQ (CX)(SI*1), CX
 	CMPQ CX, DX
-	JLT l59
+	JLT l62
 	MOVQ group_laneBytes(AX), BX
 	MOVQ $0, CX
-l63:
+l66:
 	MOVQ group_folded(AX), DX
 	VMOVUPS (DX)(CX*1), Y6
 	MOVQ group_targets(AX), DX
@@ -4673,8 +4757,8 @@ l63:
 	VMOVUPS Y7, (DX)(CX*1)
 	LEAQ 32(CX), CX
 	CMPQ CX, BX
-	JLT l63
-l53:
+	JLT l66
+l56:
 	MOVQ group_row(AX), BX
 	MOVQ BX, group_lastRow(AX)
 	LEAQ 1(BX), CX
@@ -4683,6 +4767,1852 @@ l53:
 	CMPQ BX, CX
 	JLT l1
 	LDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func onlineStacksAVX512(state *group)
+TEXT ·onlineStacksAVX512(SB), NOSPLIT, $8-8
+	STMXCSR (SP)
+	MOVL (SP), AX
+	ORL $0x8040, AX
+	MOVL AX, 4(SP)
+	LDMXCSR 4(SP)
+	VMOVUPS x4b40007f<>(SB), Z0
+	VMOVUPS x3f800000<>(SB), Z1
+	VMOVUPS x4038aa3b<>(SB), Z2
+	VMOVUPS x410ad828<>(SB), Z3
+	VMOVUPS xbfb8aa3b<>(SB), Z4
+	VMOVUPS x3d6c9820<>(SB), Z5
+	VMOVUPS x40c05bfe<>(SB), Z6
+	VMOVUPS x41200000<>(SB), Z7
+	VMOVUPS x41a68270<>(SB), Z8
+	VMOVUPS x41c84fb2<>(SB), Z9
+	VMOVUPS x42a00000<>(SB), Z10
+	VMOVUPS xc1200000<>(SB), Z11
+	VMOVUPS xc2a00000<>(SB), Z12
+	MOVQ state+0(FP), AX
+l1:
+	MOVQ group_inputBytes(AX), BX
+	MOVQ group_row(AX), CX
+	MOVQ CX, CX
+	IMULQ BX, CX
+	MOVQ group_lastRow(AX), DX
+	MOVQ DX, DX
+	IMULQ BX, DX
+	MOVQ DX, group_lastX(AX)
+	MOVQ CX, group_nextX(AX)
+	LEAQ (CX)(BX*1), DX
+	MOVQ DX, group_endX(AX)
+	MOVQ group_stacks(AX), BX
+	MOVQ group_stackCount(AX), CX
+	LEAQ (CX), DX
+	CMPQ DX, $0
+	JLE l2
+l3:
+	MOVQ stack_w(BX), CX
+	MOVQ stack_units(BX), SI
+	CMPQ SI, $4
+	JLT l4
+l5:
+	MOVQ stack_stride(BX), DI
+	LEAQ (CX)(DI*2), R8
+	LEAQ (R8)(DI*1), R9
+	MOVQ group_deltas(AX), R8
+	MOVQ stack_lanes(BX), R10
+	LEAQ (R8)(R10*1), R11
+	VMOVUPS (CX), Z13
+	VMOVUPS 64(CX), Z14
+	VMOVUPS 128(CX), Z15
+	VMOVUPS 192(CX), Z16
+	VXORPS X17, X17, X17
+	VXORPS X18, X18, X18
+	VXORPS X19, X19, X19
+	VXORPS X20, X20, X20
+	MOVQ group_outputBytes(AX), R8
+	MOVQ $0, R10
+l6:
+	VMOVUPS (R11)(R10*1), Z21
+	VMOVUPS (R9), Z22
+	VFMADD231PS Z22, Z21, Z17
+	VFMADD231PS Z13, Z21, Z22
+	VMOVUPS Z22, (R9)
+	VMOVUPS 64(R9), Z22
+	VFMADD231PS Z22, Z21, Z18
+	VFMADD231PS Z14, Z21, Z22
+	VMOVUPS Z22, 64(R9)
+	VMOVUPS 128(R9), Z22
+	VFMADD231PS Z22, Z21, Z19
+	VFMADD231PS Z15, Z21, Z22
+	VMOVUPS Z22, 128(R9)
+	VMOVUPS 192(R9), Z22
+	VFMADD231PS Z22, Z21, Z20
+	VFMADD231PS Z16, Z21, Z22
+	VMOVUPS Z22, 192(R9)
+	LEAQ (R9)(DI*1), R9
+	LEAQ 64(R10), R10
+	CMPQ R10, R8
+	JLT l6
+	MOVQ group_hiddenKind(AX), R8
+	CMPQ R8, $4
+	JNE l8
+	VMOVAPS Z13, Z21
+	VFNMADD231PS Z13, Z13, Z21
+	VMULPS Z21, Z17, Z17
+	VMOVAPS Z14, Z21
+	VFNMADD231PS Z14, Z14, Z21
+	VMULPS Z21, Z18, Z18
+	VMOVAPS Z15, Z21
+	VFNMADD231PS Z15, Z15, Z21
+	VMULPS Z21, Z19, Z19
+	VMOVAPS Z16, Z21
+	VFNMADD231PS Z16, Z16, Z21
+	VMULPS Z21, Z20, Z20
+	JMP l7
+l8:
+	CMPQ R8, $3
+	JNE l10
+	VMOVAPS Z1, Z21
+	VFNMADD231PS Z13, Z13, Z21
+	VMULPS Z21, Z17, Z17
+	VMOVAPS Z1, Z21
+	VFNMADD231PS Z14, Z14, Z21
+	VMULPS Z21, Z18, Z18
+	VMOVAPS Z1, Z21
+	VFNMADD231PS Z15, Z15, Z21
+	VMULPS Z21, Z19, Z19
+	VMOVAPS Z1, Z21
+	VFNMADD231PS Z16, Z16, Z21
+	VMULPS Z21, Z20, Z20
+	JMP l9
+l10:
+	CMPQ R8, $2
+	JNE l12
+	VXORPS X21, X21, X21
+	VCMPPS $0x1e, Z21, Z13, K1
+	VBLENDMPS Z17, Z21, K1, Z17
+	VXORPS X13, X13, X13
+	VCMPPS $0x1e, Z13, Z14, K1
+	VBLENDMPS Z18, Z13, K1, Z18
+	VXORPS X13, X13, X13
+	VCMPPS $0x1e, Z13, Z15, K1
+	VBLENDMPS Z19, Z13, K1, Z19
+	VXORPS X13, X13, X13
+	VCMPPS $0x1e, Z13, Z16, K1
+	VBLENDMPS Z20, Z13, K1, Z20
+	JMP l11
+l12:
+l11:
+l9:
+l7:
+	VADDPS (CX)(DI*2), Z17, Z13
+	VMOVUPS Z13, (CX)(DI*2)
+	VADDPS 64(CX)(DI*2), Z18, Z14
+	VMOVUPS Z14, 64(CX)(DI*2)
+	VADDPS 128(CX)(DI*2), Z19, Z15
+	VMOVUPS Z15, 128(CX)(DI*2)
+	VADDPS 192(CX)(DI*2), Z20, Z16
+	VMOVUPS Z16, 192(CX)(DI*2)
+	MOVQ stack_x(BX), R8
+	MOVQ group_lastX(AX), R10
+	MOVQ group_nextX(AX), R11
+	MOVQ group_endX(AX), R12
+l13:
+	VMOVUPS (R8)(R10*1), Z21
+	VMOVUPS (R8)(R11*1), Z22
+	VMOVUPS (R9), Z23
+	VFMADD231PS Z21, Z17, Z23
+	VMOVUPS Z23, (R9)
+	VFMADD231PS Z22, Z23, Z13
+	VMOVUPS 64(R9), Z23
+	VFMADD231PS Z21, Z18, Z23
+	VMOVUPS Z23, 64(R9)
+	VFMADD231PS Z22, Z23, Z14
+	VMOVUPS 128(R9), Z23
+	VFMADD231PS Z21, Z19, Z23
+	VMOVUPS Z23, 128(R9)
+	VFMADD231PS Z22, Z23, Z15
+	VFMADD213PS 192(R9), Z20, Z21
+	VMOVUPS Z21, 192(R9)
+	VFMADD231PS Z22, Z21, Z16
+	LEAQ (R9)(DI*1), R9
+	LEAQ 64(R10), R10
+	LEAQ 64(R11), R11
+	CMPQ R11, R12
+	JLT l13
+	MOVQ group_hiddenKind(AX), R8
+	CMPQ R8, $4
+	JNE l15
+	VMAXPS Z13, Z12, Z17
+	VMINPS Z17, Z10, Z17
+	VMOVAPS Z0, Z18
+	VFMADD231PS Z4, Z17, Z18
+	VSUBPS Z18, Z0, Z19
+	VFMADD231PS Z4, Z17, Z19
+	VPSLLD $23, Z18, Z18
+	VMOVAPS Z9, Z17
+	VFMADD231PS Z19, Z19, Z17
+	VMOVAPS Z17, Z20
+	VFMADD231PS Z3, Z19, Z20
+	VFNMADD231PS Z3, Z19, Z17
+	VFMADD213PS Z17, Z20, Z18
+	VDIVPS Z18, Z17, Z17
+	VANDPS (CX)(DI*1), Z17, Z13
+	VMOVUPS Z13, (CX)
+	VMAXPS Z14, Z12, Z17
+	VMINPS Z17, Z10, Z17
+	VMOVAPS Z0, Z18
+	VFMADD231PS Z4, Z17, Z18
+	VSUBPS Z18, Z0, Z19
+	VFMADD231PS Z4, Z17, Z19
+	VPSLLD $23, Z18, Z18
+	VMOVAPS Z9, Z17
+	VFMADD231PS Z19, Z19, Z17
+	VMOVAPS Z17, Z20
+	VFMADD231PS Z3, Z19, Z20
+	VFNMADD231PS Z3, Z19, Z17
+	VFMADD213PS Z17, Z20, Z18
+	VDIVPS Z18, Z17, Z17
+	VANDPS 64(CX)(DI*1), Z17, Z14
+	VMOVUPS Z14, 64(CX)
+	VMAXPS Z15, Z12, Z17
+	VMINPS Z17, Z10, Z17
+	VMOVAPS Z0, Z18
+	VFMADD231PS Z4, Z17, Z18
+	VSUBPS Z18, Z0, Z19
+	VFMADD231PS Z4, Z17, Z19
+	VPSLLD $23, Z18, Z18
+	VMOVAPS Z9, Z17
+	VFMADD231PS Z19, Z19, Z17
+	VMOVAPS Z17, Z20
+	VFMADD231PS Z3, Z19, Z20
+	VFNMADD231PS Z3, Z19, Z17
+	VFMADD213PS Z17, Z20, Z18
+	VDIVPS Z18, Z17, Z17
+	VANDPS 128(CX)(DI*1), Z17, Z15
+	VMOVUPS Z15, 128(CX)
+	VMAXPS Z16, Z12, Z17
+	VMINPS Z17, Z10, Z17
+	VMOVAPS Z0, Z18
+	VFMADD231PS Z4, Z17, Z18
+	VSUBPS Z18, Z0, Z19
+	VFMADD231PS Z4, Z17, Z19
+	VPSLLD $23, Z18, Z18
+	VMOVAPS Z9, Z17
+	VFMADD231PS Z19, Z19, Z17
+	VMOVAPS Z17, Z20
+	VFMADD231PS Z3, Z19, Z20
+	VFNMADD231PS Z3, Z19, Z17
+	VFMADD213PS Z17, Z20, Z18
+	VDIVPS Z18, Z17, Z17
+	VANDPS 192(CX)(DI*1), Z17, Z16
+	VMOVUPS Z16, 192(CX)
+	JMP l14
+l15:
+	CMPQ R8, $3
+	JNE l17
+	VMAXPS Z13, Z11, Z17
+	VMINPS Z17, Z7, Z17
+	VMOVAPS Z0, Z18
+	VFMADD231PS Z2, Z17, Z18
+	VSUBPS Z18, Z0, Z19
+	VFMADD231PS Z2, Z17, Z19
+	VPSLLD $23, Z18, Z18
+	VMOVAPS Z8, Z17
+	VFMADD231PS Z19, Z19, Z17
+	VMOVAPS Z6, Z20
+	VFMADD231PS Z5, Z17, Z20
+	VMULPS Z20, Z19, Z19
+	VSUBPS Z1, Z18, Z20
+	VADDPS Z1, Z18, Z18
+	VMULPS Z18, Z19, Z21
+	VFMADD231PS Z20, Z17, Z21
+	VMULPS Z20, Z19, Z19
+	VFMADD231PS Z18, Z17, Z19
+	VDIVPS Z19, Z21, Z21
+	VANDPS (CX)(DI*1), Z21, Z13
+	VMOVUPS Z13, (CX)
+	VMAXPS Z14, Z11, Z17
+	VMINPS Z17, Z7, Z17
+	VMOVAPS Z0, Z18
+	VFMADD231PS Z2, Z17, Z18
+	VSUBPS Z18, Z0, Z19
+	VFMADD231PS Z2, Z17, Z19
+	VPSLLD $23, Z18, Z18
+	VMOVAPS Z8, Z17
+	VFMADD231PS Z19, Z19, Z17
+	VMOVAPS Z6, Z20
+	VFMADD231PS Z5, Z17, Z20
+	VMULPS Z20, Z19, Z19
+	VSUBPS Z1, Z18, Z20
+	VADDPS Z1, Z18, Z18
+	VMULPS Z18, Z19, Z21
+	VFMADD231PS Z20, Z17, Z21
+	VMULPS Z20, Z19, Z19
+	VFMADD231PS Z18, Z17, Z19
+	VDIVPS Z19, Z21, Z21
+	VANDPS 64(CX)(DI*1), Z21, Z14
+	VMOVUPS Z14, 64(CX)
+	VMAXPS Z15, Z11, Z17
+	VMINPS Z17, Z7, Z17
+	VMOVAPS Z0, Z18
+	VFMADD231PS Z2, Z17, Z18
+	VSUBPS Z18, Z0, Z19
+	VFMADD231PS Z2, Z17, Z19
+	VPSLLD $23, Z18, Z18
+	VMOVAPS Z8, Z17
+	VFMADD231PS Z19, Z19, Z17
+	VMOVAPS Z6, Z20
+	VFMADD231PS Z5, Z17, Z20
+	VMULPS Z20, Z19, Z19
+	VSUBPS Z1, Z18, Z20
+	VADDPS Z1, Z18, Z18
+	VMULPS Z18, Z19, Z21
+	VFMADD231PS Z20, Z17, Z21
+	VMULPS Z20, Z19, Z19
+	VFMADD231PS Z18, Z17, Z19
+	VDIVPS Z19, Z21, Z21
+	VANDPS 128(CX)(DI*1), Z21, Z15
+	VMOVUPS Z15, 128(CX)
+	VMAXPS Z16, Z11, Z17
+	VMINPS Z17, Z7, Z17
+	VMOVAPS Z0, Z18
+	VFMADD231PS Z2, Z17, Z18
+	VSUBPS Z18, Z0, Z19
+	VFMADD231PS Z2, Z17, Z19
+	VPSLLD $23, Z18, Z18
+	VMOVAPS Z8, Z17
+	VFMADD231PS Z19, Z19, Z17
+	VMOVAPS Z6, Z20
+	VFMADD231PS Z5, Z17, Z20
+	VMULPS Z20, Z19, Z19
+	VSUBPS Z1, Z18, Z20
+	VADDPS Z1, Z18, Z18
+	VMULPS Z18, Z19, Z21
+	VFMADD231PS Z20, Z17, Z21
+	VMULPS Z20, Z19, Z19
+	VFMADD231PS Z18, Z17, Z19
+	VDIVPS Z19, Z21, Z21
+	VANDPS 192(CX)(DI*1), Z21, Z16
+	VMOVUPS Z16, 192(CX)
+	JMP l16
+l17:
+	CMPQ R8, $2
+	JNE l19
+	VXORPS X17, X17, X17
+	VMAXPS Z13, Z17, Z17
+	VANDPS (CX)(DI*1), Z17, Z13
+	VMOVUPS Z13, (CX)
+	VXORPS X17, X17, X17
+	VMAXPS Z14, Z17, Z17
+	VANDPS 64(CX)(DI*1), Z17, Z14
+	VMOVUPS Z14, 64(CX)
+	VXORPS X17, X17, X17
+	VMAXPS Z15, Z17, Z17
+	VANDPS 128(CX)(DI*1), Z17, Z15
+	VMOVUPS Z15, 128(CX)
+	VXORPS X17, X17, X17
+	VMAXPS Z16, Z17, Z17
+	VANDPS 192(CX)(DI*1), Z17, Z16
+	VMOVUPS Z16, 192(CX)
+	JMP l18
+l19:
+	VANDPS (CX)(DI*1), Z13, Z13
+	VMOVUPS Z13, (CX)
+	VANDPS 64(CX)(DI*1), Z14, Z14
+	VMOVUPS Z14, 64(CX)
+	VANDPS 128(CX)(DI*1), Z15, Z15
+	VMOVUPS Z15, 128(CX)
+	VANDPS 192(CX)(DI*1), Z16, Z16
+	VMOVUPS Z16, 192(CX)
+l18:
+l16:
+l14:
+	LEAQ 256(CX), CX
+	LEAQ -4(SI), SI
+	CMPQ SI, $4
+	JGE l5
+l4:
+	CMPQ SI, $0
+	JLE l20
+	MOVQ stack_stride(BX), SI
+	LEAQ (CX)(SI*2), DI
+	LEAQ (DI)(SI*1), R8
+	MOVQ group_deltas(AX), DI
+	MOVQ stack_lanes(BX), R9
+	LEAQ (DI)(R9*1), R10
+	VMOVUPS (CX), Z13
+	VMOVUPS 64(CX), Z14
+	VXORPS X15, X15, X15
+	VXORPS X16, X16, X16
+	MOVQ group_outputBytes(AX), DI
+	MOVQ $0, R9
+l21:
+	VMOVUPS (R10)(R9*1), Z17
+	VMOVUPS (R8), Z18
+	VFMADD231PS Z18, Z17, Z15
+	VFMADD231PS Z13, Z17, Z18
+	VMOVUPS Z18, (R8)
+	VMOVUPS 64(R8), Z18
+	VFMADD231PS Z18, Z17, Z16
+	VFMADD231PS Z14, Z17, Z18
+	VMOVUPS Z18, 64(R8)
+	LEAQ (R8)(SI*1), R8
+	LEAQ 64(R9), R9
+	CMPQ R9, DI
+	JLT l21
+	MOVQ group_hiddenKind(AX), DI
+	CMPQ DI, $4
+	JNE l23
+	VMOVAPS Z13, Z17
+	VFNMADD231PS Z13, Z13, Z17
+	VMULPS Z17, Z15, Z15
+	VMOVAPS Z14, Z17
+	VFNMADD231PS Z14, Z14, Z17
+	VMULPS Z17, Z16, Z16
+	JMP l22
+l23:
+	CMPQ DI, $3
+	JNE l25
+	VMOVAPS Z1, Z17
+	VFNMADD231PS Z13, Z13, Z17
+	VMULPS Z17, Z15, Z15
+	VMOVAPS Z1, Z17
+	VFNMADD231PS Z14, Z14, Z17
+	VMULPS Z17, Z16, Z16
+	JMP l24
+l25:
+	CMPQ DI, $2
+	JNE l27
+	VXORPS X17, X17, X17
+	VCMPPS $0x1e, Z17, Z13, K1
+	VBLENDMPS Z15, Z17, K1, Z15
+	VXORPS X13, X13, X13
+	VCMPPS $0x1e, Z13, Z14, K1
+	VBLENDMPS Z16, Z13, K1, Z16
+	JMP l26
+l27:
+l26:
+l24:
+l22:
+	VADDPS (CX)(SI*2), Z15, Z13
+	VMOVUPS Z13, (CX)(SI*2)
+	VADDPS 64(CX)(SI*2), Z16, Z14
+	VMOVUPS Z14, 64(CX)(SI*2)
+	MOVQ stack_x(BX), DI
+	MOVQ group_lastX(AX), R9
+	MOVQ group_nextX(AX), R10
+	MOVQ group_endX(AX), R11
+l28:
+	VMOVUPS (DI)(R9*1), Z17
+	VMOVUPS (DI)(R10*1), Z18
+	VMOVUPS (R8), Z19
+	VFMADD231PS Z17, Z15, Z19
+	VMOVUPS Z19, (R8)
+	VFMADD231PS Z18, Z19, Z13
+	VFMADD213PS 64(R8), Z16, Z17
+	VMOVUPS Z17, 64(R8)
+	VFMADD231PS Z18, Z17, Z14
+	LEAQ (R8)(SI*1), R8
+	LEAQ 64(R9), R9
+	LEAQ 64(R10), R10
+	CMPQ R10, R11
+	JLT l28
+	MOVQ group_hiddenKind(AX), DI
+	CMPQ DI, $4
+	JNE l30
+	VMAXPS Z13, Z12, Z15
+	VMINPS Z15, Z10, Z15
+	VMOVAPS Z0, Z16
+	VFMADD231PS Z4, Z15, Z16
+	VSUBPS Z16, Z0, Z17
+	VFMADD231PS Z4, Z15, Z17
+	VPSLLD $23, Z16, Z16
+	VMOVAPS Z9, Z15
+	VFMADD231PS Z17, Z17, Z15
+	VMOVAPS Z15, Z18
+	VFMADD231PS Z3, Z17, Z18
+	VFNMADD231PS Z3, Z17, Z15
+	VFMADD213PS Z15, Z18, Z16
+	VDIVPS Z16, Z15, Z15
+	VANDPS (CX)(SI*1), Z15, Z13
+	VMOVUPS Z13, (CX)
+	VMAXPS Z14, Z12, Z15
+	VMINPS Z15, Z10, Z15
+	VMOVAPS Z0, Z16
+	VFMADD231PS Z4, Z15, Z16
+	VSUBPS Z16, Z0, Z17
+	VFMADD231PS Z4, Z15, Z17
+	VPSLLD $23, Z16, Z16
+	VMOVAPS Z9, Z15
+	VFMADD231PS Z17, Z17, Z15
+	VMOVAPS Z15, Z18
+	VFMADD231PS Z3, Z17, Z18
+	VFNMADD231PS Z3, Z17, Z15
+	VFMADD213PS Z15, Z18, Z16
+	VDIVPS Z16, Z15, Z15
+	VANDPS 64(CX)(SI*1), Z15, Z14
+	VMOVUPS Z14, 64(CX)
+	JMP l29
+l30:
+	CMPQ DI, $3
+	JNE l32
+	VMAXPS Z13, Z11, Z15
+	VMINPS Z15, Z7, Z15
+	VMOVAPS Z0, Z16
+	VFMADD231PS Z2, Z15, Z16
+	VSUBPS Z16, Z0, Z17
+	VFMADD231PS Z2, Z15, Z17
+	VPSLLD $23, Z16, Z16
+	VMOVAPS Z8, Z15
+	VFMADD231PS Z17, Z17, Z15
+	VMOVAPS Z6, Z18
+	VFMADD231PS Z5, Z15, Z18
+	VMULPS Z18, Z17, Z17
+	VSUBPS Z1, Z16, Z18
+	VADDPS Z1, Z16, Z16
+	VMULPS Z16, Z17, Z19
+	VFMADD231PS Z18, Z15, Z19
+	VMULPS Z18, Z17, Z17
+	VFMADD231PS Z16, Z15, Z17
+	VDIVPS Z17, Z19, Z19
+	VANDPS (CX)(SI*1), Z19, Z13
+	VMOVUPS Z13, (CX)
+	VMAXPS Z14, Z11, Z15
+	VMINPS Z15, Z7, Z15
+	VMOVAPS Z0, Z16
+	VFMADD231PS Z2, Z15, Z16
+	VSUBPS Z16, Z0, Z17
+	VFMADD231PS Z2, Z15, Z17
+	VPSLLD $23, Z16, Z16
+	VMOVAPS Z8, Z15
+	VFMADD231PS Z17, Z17, Z15
+	VMOVAPS Z6, Z18
+	VFMADD231PS Z5, Z15, Z18
+	VMULPS Z18, Z17, Z17
+	VSUBPS Z1, Z16, Z18
+	VADDPS Z1, Z16, Z16
+	VMULPS Z16, Z17, Z19
+	VFMADD231PS Z18, Z15, Z19
+	VMULPS Z18, Z17, Z17
+	VFMADD231PS Z16, Z15, Z17
+	VDIVPS Z17, Z19, Z19
+	VANDPS 64(CX)(SI*1), Z19, Z14
+	VMOVUPS Z14, 64(CX)
+	JMP l31
+l32:
+	CMPQ DI, $2
+	JNE l34
+	VXORPS X15, X15, X15
+	VMAXPS Z13, Z15, Z15
+	VANDPS (CX)(SI*1), Z15, Z13
+	VMOVUPS Z13, (CX)
+	VXORPS X15, X15, X15
+	VMAXPS Z14, Z15, Z15
+	VANDPS 64(CX)(SI*1), Z15, Z14
+	VMOVUPS Z14, 64(CX)
+	JMP l33
+l34:
+	VANDPS (CX)(SI*1), Z13, Z13
+	VMOVUPS Z13, (CX)
+	VANDPS 64(CX)(SI*1), Z14, Z14
+	VMOVUPS Z14, 64(CX)
+l33:
+l31:
+l29:
+l20:
+	LEAQ stack__size(BX), BX
+	LEAQ -1(DX), DX
+	CMPQ DX, $0
+	JGT l3
+l2:
+	MOVQ group_stacks(AX), BX
+	MOVQ group_stackCount(AX), CX
+	LEAQ (CX), DX
+	CMPQ DX, $0
+	JLE l35
+l36:
+	MOVQ stack_w(BX), CX
+	MOVQ stack_stride(BX), SI
+	MOVQ stack_lanes(BX), DI
+	LEAQ (CX)(SI*2), R8
+	LEAQ (R8)(SI*1), R9
+	MOVQ stack_y(BX), R8
+	MOVQ group_row(AX), R10
+	MOVQ group_outputBytes(AX), R11
+	MOVQ R10, R10
+	IMULQ R11, R10
+	LEAQ (R8)(R10*1), R11
+	MOVQ group_outputBytes(AX), R8
+	MOVQ $0, R10
+l37:
+	MOVQ group_biases(AX), R12
+	MOVQ group_deltas(AX), R13
+	VMOVUPS (R13)(DI*1), Z13
+	VADDPS (R12)(DI*1), Z13, Z13
+	VMOVUPS Z13, (R12)(DI*1)
+	VXORPS X14, X14, X14
+	VXORPS X15, X15, X15
+	VXORPS X16, X16, X16
+	VXORPS X17, X17, X17
+	VXORPS X18, X18, X18
+	VXORPS X19, X19, X19
+	VXORPS X20, X20, X20
+	VXORPS X21, X21, X21
+	MOVQ $0, R12
+l39:
+	VMOVUPS (CX)(R12*1), Z22
+	VFMADD231PS (R9)(R12*1), Z22, Z14
+	LEAQ 128(R12), R12
+	CMPQ R12, SI
+	JGE l38
+	VMOVUPS (CX)(R12*1), Z22
+	VFMADD231PS (R9)(R12*1), Z22, Z15
+	LEAQ 128(R12), R12
+	CMPQ R12, SI
+	JGE l38
+	VMOVUPS (CX)(R12*1), Z22
+	VFMADD231PS (R9)(R12*1), Z22, Z16
+	LEAQ 128(R12), R12
+	CMPQ R12, SI
+	JGE l38
+	VMOVUPS (CX)(R12*1), Z22
+	VFMADD231PS (R9)(R12*1), Z22, Z17
+	LEAQ 128(R12), R12
+	CMPQ R12, SI
+	JGE l38
+	VMOVUPS (CX)(R12*1), Z22
+	VFMADD231PS (R9)(R12*1), Z22, Z18
+	LEAQ 128(R12), R12
+	CMPQ R12, SI
+	JGE l38
+	VMOVUPS (CX)(R12*1), Z22
+	VFMADD231PS (R9)(R12*1), Z22, Z19
+	LEAQ 128(R12), R12
+	CMPQ R12, SI
+	JGE l38
+	VMOVUPS (CX)(R12*1), Z22
+	VFMADD231PS (R9)(R12*1), Z22, Z20
+	LEAQ 128(R12), R12
+	CMPQ R12, SI
+	JGE l38
+	VMOVUPS (CX)(R12*1), Z22
+	VFMADD231PS (R9)(R12*1), Z22, Z21
+	LEAQ 128(R12), R12
+	CMPQ R12, SI
+	JLT l39
+l38:
+	VADDPS Z18, Z14, Z14
+	VADDPS Z19, Z15, Z15
+	VADDPS Z20, Z16, Z16
+	VADDPS Z21, Z17, Z17
+	VADDPS Z16, Z14, Z14
+	VADDPS Z17, Z15, Z15
+	VADDPS Z15, Z14, Z14
+	VXORPS X15, X15, X15
+	VXORPS X16, X16, X16
+	VXORPS X17, X17, X17
+	VXORPS X18, X18, X18
+	VXORPS X19, X19, X19
+	VXORPS X20, X20, X20
+	VXORPS X21, X21, X21
+	VXORPS X22, X22, X22
+	MOVQ $0, R12
+l41:
+	VMOVUPS 64(CX)(R12*1), Z23
+	VFMADD231PS 64(R9)(R12*1), Z23, Z15
+	LEAQ 128(R12), R12
+	CMPQ R12, SI
+	JGE l40
+	VMOVUPS 64(CX)(R12*1), Z23
+	VFMADD231PS 64(R9)(R12*1), Z23, Z16
+	LEAQ 128(R12), R12
+	CMPQ R12, SI
+	JGE l40
+	VMOVUPS 64(CX)(R12*1), Z23
+	VFMADD231PS 64(R9)(R12*1), Z23, Z17
+	LEAQ 128(R12), R12
+	CMPQ R12, SI
+	JGE l40
+	VMOVUPS 64(CX)(R12*1), Z23
+	VFMADD231PS 64(R9)(R12*1), Z23, Z18
+	LEAQ 128(R12), R12
+	CMPQ R12, SI
+	JGE l40
+	VMOVUPS 64(CX)(R12*1), Z23
+	VFMADD231PS 64(R9)(R12*1), Z23, Z19
+	LEAQ 128(R12), R12
+	CMPQ R12, SI
+	JGE l40
+	VMOVUPS 64(CX)(R12*1), Z23
+	VFMADD231PS 64(R9)(R12*1), Z23, Z20
+	LEAQ 128(R12), R12
+	CMPQ R12, SI
+	JGE l40
+	VMOVUPS 64(CX)(R12*1), Z23
+	VFMADD231PS 64(R9)(R12*1), Z23, Z21
+	LEAQ 128(R12), R12
+	CMPQ R12, SI
+	JGE l40
+	VMOVUPS 64(CX)(R12*1), Z23
+	VFMADD231PS 64(R9)(R12*1), Z23, Z22
+	LEAQ 128(R12), R12
+	CMPQ R12, SI
+	JLT l41
+l40:
+	VADDPS Z19, Z15, Z15
+	VADDPS Z20, Z16, Z16
+	VADDPS Z21, Z17, Z17
+	VADDPS Z22, Z18, Z18
+	VADDPS Z17, Z15, Z15
+	VADDPS Z18, Z16, Z16
+	VADDPS Z16, Z15, Z15
+	VADDPS Z15, Z14, Z14
+	VADDPS Z14, Z13, Z13
+	MOVQ group_outputKind(AX), R12
+	CMPQ R12, $4
+	JNE l43
+	VMAXPS Z13, Z12, Z14
+	VMINPS Z14, Z10, Z14
+	VMOVAPS Z0, Z15
+	VFMADD231PS Z4, Z14, Z15
+	VSUBPS Z15, Z0, Z16
+	VFMADD231PS Z4, Z14, Z16
+	VPSLLD $23, Z15, Z15
+	VMOVAPS Z9, Z14
+	VFMADD231PS Z16, Z16, Z14
+	VMOVAPS Z14, Z17
+	VFMADD231PS Z3, Z16, Z17
+	VFNMADD231PS Z3, Z16, Z14
+	VFMADD213PS Z14, Z17, Z15
+	VDIVPS Z15, Z14, Z14
+	VMOVUPS (R11)(R10*1), Z15
+	VSUBPS Z14, Z15, Z15
+	VBROADCASTSS group_rate(AX), Z16
+	VFNMADD231PS Z14, Z14, Z14
+	VMULPS Z14, Z16, Z16
+	VMULPS Z16, Z15, Z16
+	MOVQ group_deltas(AX), R13
+	VMOVUPS Z16, (R13)(DI*1)
+	MOVQ group_losses(AX), R13
+	VFMADD213PS (R13)(DI*1), Z15, Z15
+	VMOVUPS Z15, (R13)(DI*1)
+	JMP l42
+l43:
+	CMPQ R12, $3
+	JNE l45
+	VMAXPS Z13, Z11, Z14
+	VMINPS Z14, Z7, Z14
+	VMOVAPS Z0, Z15
+	VFMADD231PS Z2, Z14, Z15
+	VSUBPS Z15, Z0, Z16
+	VFMADD231PS Z2, Z14, Z16
+	VPSLLD $23, Z15, Z15
+	VMOVAPS Z8, Z14
+	VFMADD231PS Z16, Z16, Z14
+	VMOVAPS Z6, Z17
+	VFMADD231PS Z5, Z14, Z17
+	VMULPS Z17, Z16, Z16
+	VSUBPS Z1, Z15, Z17
+	VADDPS Z1, Z15, Z15
+	VMULPS Z15, Z16, Z18
+	VFMADD231PS Z17, Z14, Z18
+	VMULPS Z17, Z16, Z16
+	VFMADD231PS Z15, Z14, Z16
+	VDIVPS Z16, Z18, Z18
+	VMOVUPS (R11)(R10*1), Z14
+	VSUBPS Z18, Z14, Z14
+	VBROADCASTSS group_rate(AX), Z15
+	VFNMADD213PS Z1, Z18, Z18
+	VMULPS Z18, Z15, Z15
+	VMULPS Z15, Z14, Z15
+	MOVQ group_deltas(AX), R13
+	VMOVUPS Z15, (R13)(DI*1)
+	MOVQ group_losses(AX), R13
+	VFMADD213PS (R13)(DI*1), Z14, Z14
+	VMOVUPS Z14, (R13)(DI*1)
+	JMP l44
+l45:
+	CMPQ R12, $2
+	JNE l47
+	VXORPS X14, X14, X14
+	VMAXPS Z13, Z14, Z14
+	VMOVUPS (R11)(R10*1), Z15
+	VSUBPS Z14, Z15, Z15
+	VBROADCASTSS group_rate(AX), Z16
+	VXORPS X17, X17, X17
+	VCMPPS $0x1e, Z17, Z14, K1
+	VBLENDMPS Z16, Z17, K1, Z16
+	VMULPS Z16, Z15, Z16
+	MOVQ group_deltas(AX), R12
+	VMOVUPS Z16, (R12)(DI*1)
+	MOVQ group_losses(AX), R12
+	VFMADD213PS (R12)(DI*1), Z15, Z15
+	VMOVUPS Z15, (R12)(DI*1)
+	JMP l46
+l47:
+	VMOVUPS (R11)(R10*1), Z14
+	VSUBPS Z13, Z14, Z14
+	VMULPS.BCST group_rate(AX), Z14, Z13
+	MOVQ group_deltas(AX), R12
+	VMOVUPS Z13, (R12)(DI*1)
+	MOVQ group_losses(AX), R12
+	VFMADD213PS (R12)(DI*1), Z14, Z14
+	VMOVUPS Z14, (R12)(DI*1)
+l46:
+l44:
+l42:
+	LEAQ (R9)(SI*1), R9
+	LEAQ 64(DI), DI
+	LEAQ 64(R10), R10
+	CMPQ R10, R8
+	JLT l37
+	LEAQ stack__size(BX), BX
+	LEAQ -1(DX), DX
+	CMPQ DX, $0
+	JGT l36
+l35:
+	MOVQ group_row(AX), BX
+	MOVQ BX, group_lastRow(AX)
+	LEAQ 1(BX), CX
+	MOVQ CX, group_row(AX)
+	MOVQ group_finalRow(AX), CX
+	CMPQ BX, CX
+	JLT l1
+	LDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func onlineStacksAVX2(state *group)
+TEXT ·onlineStacksAVX2(SB), NOSPLIT, $8-8
+	STMXCSR (SP)
+	MOVL (SP), AX
+	ORL $0x8040, AX
+	MOVL AX, 4(SP)
+	LDMXCSR 4(SP)
+	VMOVUPS x4b40007f<>(SB), Y0
+	VMOVUPS x3f800000<>(SB), Y1
+	VMOVUPS x4038aa3b<>(SB), Y2
+	VMOVUPS x410ad828<>(SB), Y3
+	VMOVUPS xbfb8aa3b<>(SB), Y4
+	MOVQ state+0(FP), AX
+l1:
+	MOVQ group_inputBytes(AX), BX
+	MOVQ group_row(AX), CX
+	MOVQ CX, CX
+	IMULQ BX, CX
+	MOVQ group_lastRow(AX), DX
+	MOVQ DX, DX
+	IMULQ BX, DX
+	MOVQ DX, group_lastX(AX)
+	MOVQ CX, group_nextX(AX)
+	LEAQ (CX)(BX*1), DX
+	MOVQ DX, group_endX(AX)
+	MOVQ group_stacks(AX), BX
+	MOVQ group_stackCount(AX), CX
+	LEAQ (CX), DX
+	CMPQ DX, $0
+	JLE l2
+l3:
+	MOVQ stack_w(BX), CX
+	MOVQ stack_units(BX), SI
+	CMPQ SI, $4
+	JLT l4
+l5:
+	MOVQ stack_stride(BX), DI
+	LEAQ (CX)(DI*2), R8
+	LEAQ (R8)(DI*1), R9
+	MOVQ group_deltas(AX), R8
+	MOVQ stack_lanes(BX), R10
+	LEAQ (R8)(R10*1), R11
+	VMOVUPS (CX), Y5
+	VMOVUPS 32(CX), Y6
+	VMOVUPS 64(CX), Y7
+	VMOVUPS 96(CX), Y8
+	VXORPS X9, X9, X9
+	VXORPS X10, X10, X10
+	VXORPS X11, X11, X11
+	VXORPS X12, X12, X12
+	MOVQ group_outputBytes(AX), R8
+	MOVQ $0, R10
+l6:
+	VMOVUPS (R11)(R10*1), Y13
+	VMOVUPS (R9), Y14
+	VFMADD231PS Y14, Y13, Y9
+	VFMADD231PS Y5, Y13, Y14
+	VMOVUPS Y14, (R9)
+	VMOVUPS 32(R9), Y14
+	VFMADD231PS Y14, Y13, Y10
+	VFMADD231PS Y6, Y13, Y14
+	VMOVUPS Y14, 32(R9)
+	VMOVUPS 64(R9), Y14
+	VFMADD231PS Y14, Y13, Y11
+	VFMADD231PS Y7, Y13, Y14
+	VMOVUPS Y14, 64(R9)
+	VMOVUPS 96(R9), Y14
+	VFMADD231PS Y14, Y13, Y12
+	VFMADD231PS Y8, Y13, Y14
+	VMOVUPS Y14, 96(R9)
+	LEAQ (R9)(DI*1), R9
+	LEAQ 32(R10), R10
+	CMPQ R10, R8
+	JLT l6
+	MOVQ group_hiddenKind(AX), R8
+	CMPQ R8, $4
+	JNE l8
+	VMOVAPS Y5, Y13
+	VFNMADD231PS Y5, Y5, Y13
+	VMULPS Y13, Y9, Y9
+	VMOVAPS Y6, Y13
+	VFNMADD231PS Y6, Y6, Y13
+	VMULPS Y13, Y10, Y10
+	VMOVAPS Y7, Y13
+	VFNMADD231PS Y7, Y7, Y13
+	VMULPS Y13, Y11, Y11
+	VMOVAPS Y8, Y13
+	VFNMADD231PS Y8, Y8, Y13
+	VMULPS Y13, Y12, Y12
+	JMP l7
+l8:
+	CMPQ R8, $3
+	JNE l10
+	VMOVAPS Y1, Y13
+	VFNMADD231PS Y5, Y5, Y13
+	VMULPS Y13, Y9, Y9
+	VMOVAPS Y1, Y13
+	VFNMADD231PS Y6, Y6, Y13
+	VMULPS Y13, Y10, Y10
+	VMOVAPS Y1, Y13
+	VFNMADD231PS Y7, Y7, Y13
+	VMULPS Y13, Y11, Y11
+	VMOVAPS Y1, Y13
+	VFNMADD231PS Y8, Y8, Y13
+	VMULPS Y13, Y12, Y12
+	JMP l9
+l10:
+	CMPQ R8, $2
+	JNE l12
+	VXORPS X13, X13, X13
+	VCMPPS $0x1e, Y13, Y5, Y5
+	VBLENDVPS Y5, Y9, Y13, Y9
+	VXORPS X5, X5, X5
+	VCMPPS $0x1e, Y5, Y6, Y6
+	VBLENDVPS Y6, Y10, Y5, Y10
+	VXORPS X5, X5, X5
+	VCMPPS $0x1e, Y5, Y7, Y7
+	VBLENDVPS Y7, Y11, Y5, Y11
+	VXORPS X5, X5, X5
+	VCMPPS $0x1e, Y5, Y8, Y8
+	VBLENDVPS Y8, Y12, Y5, Y12
+	JMP l11
+l12:
+l11:
+l9:
+l7:
+	VADDPS (CX)(DI*2), Y9, Y5
+	VMOVUPS Y5, (CX)(DI*2)
+	VADDPS 32(CX)(DI*2), Y10, Y6
+	VMOVUPS Y6, 32(CX)(DI*2)
+	VADDPS 64(CX)(DI*2), Y11, Y7
+	VMOVUPS Y7, 64(CX)(DI*2)
+	VADDPS 96(CX)(DI*2), Y12, Y8
+	VMOVUPS Y8, 96(CX)(DI*2)
+	MOVQ stack_x(BX), R8
+	MOVQ group_lastX(AX), R10
+	MOVQ group_nextX(AX), R11
+	MOVQ group_endX(AX), R12
+l13:
+	VMOVUPS (R8)(R10*1), Y13
+	VMOVUPS (R8)(R11*1), Y14
+	VMOVUPS (R9), Y15
+	VFMADD231PS Y13, Y9, Y15
+	VMOVUPS Y15, (R9)
+	VFMADD231PS Y14, Y15, Y5
+	VMOVUPS 32(R9), Y15
+	VFMADD231PS Y13, Y10, Y15
+	VMOVUPS Y15, 32(R9)
+	VFMADD231PS Y14, Y15, Y6
+	VMOVUPS 64(R9), Y15
+	VFMADD231PS Y13, Y11, Y15
+	VMOVUPS Y15, 64(R9)
+	VFMADD231PS Y14, Y15, Y7
+	VFMADD213PS 96(R9), Y12, Y13
+	VMOVUPS Y13, 96(R9)
+	VFMADD231PS Y14, Y13, Y8
+	LEAQ (R9)(DI*1), R9
+	LEAQ 32(R10), R10
+	LEAQ 32(R11), R11
+	CMPQ R11, R12
+	JLT l13
+	MOVQ group_hiddenKind(AX), R8
+	CMPQ R8, $4
+	JNE l15
+	VMOVUPS xc2a00000<>(SB), Y9
+	VMAXPS Y5, Y9, Y9
+	VMOVUPS x42a00000<>(SB), Y10
+	VMINPS Y9, Y10, Y10
+	VMOVAPS Y0, Y9
+	VFMADD231PS Y4, Y10, Y9
+	VSUBPS Y9, Y0, Y11
+	VFMADD231PS Y4, Y10, Y11
+	VPSLLD $23, Y9, Y9
+	VMOVUPS x41c84fb2<>(SB), Y10
+	VFMADD231PS Y11, Y11, Y10
+	VMOVAPS Y10, Y12
+	VFMADD231PS Y3, Y11, Y12
+	VFNMADD231PS Y3, Y11, Y10
+	VFMADD213PS Y10, Y12, Y9
+	VDIVPS Y9, Y10, Y10
+	VANDPS (CX)(DI*1), Y10, Y5
+	VMOVUPS Y5, (CX)
+	VMOVUPS xc2a00000<>(SB), Y9
+	VMAXPS Y6, Y9, Y9
+	VMOVUPS x42a00000<>(SB), Y10
+	VMINPS Y9, Y10, Y10
+	VMOVAPS Y0, Y9
+	VFMADD231PS Y4, Y10, Y9
+	VSUBPS Y9, Y0, Y11
+	VFMADD231PS Y4, Y10, Y11
+	VPSLLD $23, Y9, Y9
+	VMOVUPS x41c84fb2<>(SB), Y10
+	VFMADD231PS Y11, Y11, Y10
+	VMOVAPS Y10, Y12
+	VFMADD231PS Y3, Y11, Y12
+	VFNMADD231PS Y3, Y11, Y10
+	VFMADD213PS Y10, Y12, Y9
+	VDIVPS Y9, Y10, Y10
+	VANDPS 32(CX)(DI*1), Y10, Y6
+	VMOVUPS Y6, 32(CX)
+	VMOVUPS xc2a00000<>(SB), Y9
+	VMAXPS Y7, Y9, Y9
+	VMOVUPS x42a00000<>(SB), Y10
+	VMINPS Y9, Y10, Y10
+	VMOVAPS Y0, Y9
+	VFMADD231PS Y4, Y10, Y9
+	VSUBPS Y9, Y0, Y11
+	VFMADD231PS Y4, Y10, Y11
+	VPSLLD $23, Y9, Y9
+	VMOVUPS x41c84fb2<>(SB), Y10
+	VFMADD231PS Y11, Y11, Y10
+	VMOVAPS Y10, Y12
+	VFMADD231PS Y3, Y11, Y12
+	VFNMADD231PS Y3, Y11, Y10
+	VFMADD213PS Y10, Y12, Y9
+	VDIVPS Y9, Y10, Y10
+	VANDPS 64(CX)(DI*1), Y10, Y7
+	VMOVUPS Y7, 64(CX)
+	VMOVUPS xc2a00000<>(SB), Y9
+	VMAXPS Y8, Y9, Y9
+	VMOVUPS x42a00000<>(SB), Y10
+	VMINPS Y9, Y10, Y10
+	VMOVAPS Y0, Y9
+	VFMADD231PS Y4, Y10, Y9
+	VSUBPS Y9, Y0, Y11
+	VFMADD231PS Y4, Y10, Y11
+	VPSLLD $23, Y9, Y9
+	VMOVUPS x41c84fb2<>(SB), Y10
+	VFMADD231PS Y11, Y11, Y10
+	VMOVAPS Y10, Y12
+	VFMADD231PS Y3, Y11, Y12
+	VFNMADD231PS Y3, Y11, Y10
+	VFMADD213PS Y10, Y12, Y9
+	VDIVPS Y9, Y10, Y10
+	VANDPS 96(CX)(DI*1), Y10, Y8
+	VMOVUPS Y8, 96(CX)
+	JMP l14
+l15:
+	CMPQ R8, $3
+	JNE l17
+	VMOVUPS xc1200000<>(SB), Y9
+	VMAXPS Y5, Y9, Y9
+	VMOVUPS x41200000<>(SB), Y10
+	VMINPS Y9, Y10, Y10
+	VMOVAPS Y0, Y9
+	VFMADD231PS Y2, Y10, Y9
+	VSUBPS Y9, Y0, Y11
+	VFMADD231PS Y2, Y10, Y11
+	VPSLLD $23, Y9, Y9
+	VMOVUPS x41a68270<>(SB), Y10
+	VFMADD231PS Y11, Y11, Y10
+	VMOVUPS x40c05bfe<>(SB), Y12
+	VFMADD231PS x3d6c9820<>(SB), Y10, Y12
+	VMULPS Y12, Y11, Y11
+	VSUBPS Y1, Y9, Y12
+	VADDPS Y1, Y9, Y9
+	VMULPS Y9, Y11, Y13
+	VFMADD231PS Y12, Y10, Y13
+	VMULPS Y12, Y11, Y11
+	VFMADD231PS Y9, Y10, Y11
+	VDIVPS Y11, Y13, Y13
+	VANDPS (CX)(DI*1), Y13, Y5
+	VMOVUPS Y5, (CX)
+	VMOVUPS xc1200000<>(SB), Y9
+	VMAXPS Y6, Y9, Y9
+	VMOVUPS x41200000<>(SB), Y10
+	VMINPS Y9, Y10, Y10
+	VMOVAPS Y0, Y9
+	VFMADD231PS Y2, Y10, Y9
+	VSUBPS Y9, Y0, Y11
+	VFMADD231PS Y2, Y10, Y11
+	VPSLLD $23, Y9, Y9
+	VMOVUPS x41a68270<>(SB), Y10
+	VFMADD231PS Y11, Y11, Y10
+	VMOVUPS x40c05bfe<>(SB), Y12
+	VFMADD231PS x3d6c9820<>(SB), Y10, Y12
+	VMULPS Y12, Y11, Y11
+	VSUBPS Y1, Y9, Y12
+	VADDPS Y1, Y9, Y9
+	VMULPS Y9, Y11, Y13
+	VFMADD231PS Y12, Y10, Y13
+	VMULPS Y12, Y11, Y11
+	VFMADD231PS Y9, Y10, Y11
+	VDIVPS Y11, Y13, Y13
+	VANDPS 32(CX)(DI*1), Y13, Y6
+	VMOVUPS Y6, 32(CX)
+	VMOVUPS xc1200000<>(SB), Y9
+	VMAXPS Y7, Y9, Y9
+	VMOVUPS x41200000<>(SB), Y10
+	VMINPS Y9, Y10, Y10
+	VMOVAPS Y0, Y9
+	VFMADD231PS Y2, Y10, Y9
+	VSUBPS Y9, Y0, Y11
+	VFMADD231PS Y2, Y10, Y11
+	VPSLLD $23, Y9, Y9
+	VMOVUPS x41a68270<>(SB), Y10
+	VFMADD231PS Y11, Y11, Y10
+	VMOVUPS x40c05bfe<>(SB), Y12
+	VFMADD231PS x3d6c9820<>(SB), Y10, Y12
+	VMULPS Y12, Y11, Y11
+	VSUBPS Y1, Y9, Y12
+	VADDPS Y1, Y9, Y9
+	VMULPS Y9, Y11, Y13
+	VFMADD231PS Y12, Y10, Y13
+	VMULPS Y12, Y11, Y11
+	VFMADD231PS Y9, Y10, Y11
+	VDIVPS Y11, Y13, Y13
+	VANDPS 64(CX)(DI*1), Y13, Y7
+	VMOVUPS Y7, 64(CX)
+	VMOVUPS xc1200000<>(SB), Y9
+	VMAXPS Y8, Y9, Y9
+	VMOVUPS x41200000<>(SB), Y10
+	VMINPS Y9, Y10, Y10
+	VMOVAPS Y0, Y9
+	VFMADD231PS Y2, Y10, Y9
+	VSUBPS Y9, Y0, Y11
+	VFMADD231PS Y2, Y10, Y11
+	VPSLLD $23, Y9, Y9
+	VMOVUPS x41a68270<>(SB), Y10
+	VFMADD231PS Y11, Y11, Y10
+	VMOVUPS x40c05bfe<>(SB), Y12
+	VFMADD231PS x3d6c9820<>(SB), Y10, Y12
+	VMULPS Y12, Y11, Y11
+	VSUBPS Y1, Y9, Y12
+	VADDPS Y1, Y9, Y9
+	VMULPS Y9, Y11, Y13
+	VFMADD231PS Y12, Y10, Y13
+	VMULPS Y12, Y11, Y11
+	VFMADD231PS Y9, Y10, Y11
+	VDIVPS Y11, Y13, Y13
+	VANDPS 96(CX)(DI*1), Y13, Y8
+	VMOVUPS Y8, 96(CX)
+	JMP l16
+l17:
+	CMPQ R8, $2
+	JNE l19
+	VXORPS X9, X9, X9
+	VMAXPS Y5, Y9, Y9
+	VANDPS (CX)(DI*1), Y9, Y5
+	VMOVUPS Y5, (CX)
+	VXORPS X9, X9, X9
+	VMAXPS Y6, Y9, Y9
+	VANDPS 32(CX)(DI*1), Y9, Y6
+	VMOVUPS Y6, 32(CX)
+	VXORPS X9, X9, X9
+	VMAXPS Y7, Y9, Y9
+	VANDPS 64(CX)(DI*1), Y9, Y7
+	VMOVUPS Y7, 64(CX)
+	VXORPS X9, X9, X9
+	VMAXPS Y8, Y9, Y9
+	VANDPS 96(CX)(DI*1), Y9, Y8
+	VMOVUPS Y8, 96(CX)
+	JMP l18
+l19:
+	VANDPS (CX)(DI*1), Y5, Y5
+	VMOVUPS Y5, (CX)
+	VANDPS 32(CX)(DI*1), Y6, Y6
+	VMOVUPS Y6, 32(CX)
+	VANDPS 64(CX)(DI*1), Y7, Y7
+	VMOVUPS Y7, 64(CX)
+	VANDPS 96(CX)(DI*1), Y8, Y8
+	VMOVUPS Y8, 96(CX)
+l18:
+l16:
+l14:
+	LEAQ 128(CX), CX
+	LEAQ -4(SI), SI
+	CMPQ SI, $4
+	JGE l5
+l4:
+	CMPQ SI, $0
+	JLE l20
+	MOVQ stack_stride(BX), SI
+	LEAQ (CX)(SI*2), DI
+	LEAQ (DI)(SI*1), R8
+	MOVQ group_deltas(AX), DI
+	MOVQ stack_lanes(BX), R9
+	LEAQ (DI)(R9*1), R10
+	VMOVUPS (CX), Y5
+	VMOVUPS 32(CX), Y6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	MOVQ group_outputBytes(AX), DI
+	MOVQ $0, R9
+l21:
+	VMOVUPS (R10)(R9*1), Y9
+	VMOVUPS (R8), Y10
+	VFMADD231PS Y10, Y9, Y7
+	VFMADD231PS Y5, Y9, Y10
+	VMOVUPS Y10, (R8)
+	VMOVUPS 32(R8), Y10
+	VFMADD231PS Y10, Y9, Y8
+	VFMADD231PS Y6, Y9, Y10
+	VMOVUPS Y10, 32(R8)
+	LEAQ (R8)(SI*1), R8
+	LEAQ 32(R9), R9
+	CMPQ R9, DI
+	JLT l21
+	MOVQ group_hiddenKind(AX), DI
+	CMPQ DI, $4
+	JNE l23
+	VMOVAPS Y5, Y9
+	VFNMADD231PS Y5, Y5, Y9
+	VMULPS Y9, Y7, Y7
+	VMOVAPS Y6, Y9
+	VFNMADD231PS Y6, Y6, Y9
+	VMULPS Y9, Y8, Y8
+	JMP l22
+l23:
+	CMPQ DI, $3
+	JNE l25
+	VMOVAPS Y1, Y9
+	VFNMADD231PS Y5, Y5, Y9
+	VMULPS Y9, Y7, Y7
+	VMOVAPS Y1, Y9
+	VFNMADD231PS Y6, Y6, Y9
+	VMULPS Y9, Y8, Y8
+	JMP l24
+l25:
+	CMPQ DI, $2
+	JNE l27
+	VXORPS X9, X9, X9
+	VCMPPS $0x1e, Y9, Y5, Y5
+	VBLENDVPS Y5, Y7, Y9, Y7
+	VXORPS X5, X5, X5
+	VCMPPS $0x1e, Y5, Y6, Y6
+	VBLENDVPS Y6, Y8, Y5, Y8
+	JMP l26
+l27:
+l26:
+l24:
+l22:
+	VADDPS (CX)(SI*2), Y7, Y5
+	VMOVUPS Y5, (CX)(SI*2)
+	VADDPS 32(CX)(SI*2), Y8, Y6
+	VMOVUPS Y6, 32(CX)(SI*2)
+	MOVQ stack_x(BX), DI
+	MOVQ group_lastX(AX), R9
+	MOVQ group_nextX(AX), R10
+	MOVQ group_endX(AX), R11
+l28:
+	VMOVUPS (DI)(R9*1), Y9
+	VMOVUPS (DI)(R10*1), Y10
+	VMOVUPS (R8), Y11
+	VFMADD231PS Y9, Y7, Y11
+	VMOVUPS Y11, (R8)
+	VFMADD231PS Y10, Y11, Y5
+	VFMADD213PS 32(R8), Y8, Y9
+	VMOVUPS Y9, 32(R8)
+	VFMADD231PS Y10, Y9, Y6
+	LEAQ (R8)(SI*1), R8
+	LEAQ 32(R9), R9
+	LEAQ 32(R10), R10
+	CMPQ R10, R11
+	JLT l28
+	MOVQ group_hiddenKind(AX), DI
+	CMPQ DI, $4
+	JNE l30
+	VMOVUPS xc2a00000<>(SB), Y7
+	VMAXPS Y5, Y7, Y7
+	VMOVUPS x42a00000<>(SB), Y8
+	VMINPS Y7, Y8, Y8
+	VMOVAPS Y0, Y7
+	VFMADD231PS Y4, Y8, Y7
+	VSUBPS Y7, Y0, Y9
+	VFMADD231PS Y4, Y8, Y9
+	VPSLLD $23, Y7, Y7
+	VMOVUPS x41c84fb2<>(SB), Y8
+	VFMADD231PS Y9, Y9, Y8
+	VMOVAPS Y8, Y10
+	VFMADD231PS Y3, Y9, Y10
+	VFNMADD231PS Y3, Y9, Y8
+	VFMADD213PS Y8, Y10, Y7
+	VDIVPS Y7, Y8, Y8
+	VANDPS (CX)(SI*1), Y8, Y5
+	VMOVUPS Y5, (CX)
+	VMOVUPS xc2a00000<>(SB), Y7
+	VMAXPS Y6, Y7, Y7
+	VMOVUPS x42a00000<>(SB), Y8
+	VMINPS Y7, Y8, Y8
+	VMOVAPS Y0, Y7
+	VFMADD231PS Y4, Y8, Y7
+	VSUBPS Y7, Y0, Y9
+	VFMADD231PS Y4, Y8, Y9
+	VPSLLD $23, Y7, Y7
+	VMOVUPS x41c84fb2<>(SB), Y8
+	VFMADD231PS Y9, Y9, Y8
+	VMOVAPS Y8, Y10
+	VFMADD231PS Y3, Y9, Y10
+	VFNMADD231PS Y3, Y9, Y8
+	VFMADD213PS Y8, Y10, Y7
+	VDIVPS Y7, Y8, Y8
+	VANDPS 32(CX)(SI*1), Y8, Y6
+	VMOVUPS Y6, 32(CX)
+	JMP l29
+l30:
+	CMPQ DI, $3
+	JNE l32
+	VMOVUPS xc1200000<>(SB), Y7
+	VMAXPS Y5, Y7, Y7
+	VMOVUPS x41200000<>(SB), Y8
+	VMINPS Y7, Y8, Y8
+	VMOVAPS Y0, Y7
+	VFMADD231PS Y2, Y8, Y7
+	VSUBPS Y7, Y0, Y9
+	VFMADD231PS Y2, Y8, Y9
+	VPSLLD $23, Y7, Y7
+	VMOVUPS x41a68270<>(SB), Y8
+	VFMADD231PS Y9, Y9, Y8
+	VMOVUPS x40c05bfe<>(SB), Y10
+	VFMADD231PS x3d6c9820<>(SB), Y8, Y10
+	VMULPS Y10, Y9, Y9
+	VSUBPS Y1, Y7, Y10
+	VADDPS Y1, Y7, Y7
+	VMULPS Y7, Y9, Y11
+	VFMADD231PS Y10, Y8, Y11
+	VMULPS Y10, Y9, Y9
+	VFMADD231PS Y7, Y8, Y9
+	VDIVPS Y9, Y11, Y11
+	VANDPS (CX)(SI*1), Y11, Y5
+	VMOVUPS Y5, (CX)
+	VMOVUPS xc1200000<>(SB), Y7
+	VMAXPS Y6, Y7, Y7
+	VMOVUPS x41200000<>(SB), Y8
+	VMINPS Y7, Y8, Y8
+	VMOVAPS Y0, Y7
+	VFMADD231PS Y2, Y8, Y7
+	VSUBPS Y7, Y0, Y9
+	VFMADD231PS Y2, Y8, Y9
+	VPSLLD $23, Y7, Y7
+	VMOVUPS x41a68270<>(SB), Y8
+	VFMADD231PS Y9, Y9, Y8
+	VMOVUPS x40c05bfe<>(SB), Y10
+	VFMADD231PS x3d6c9820<>(SB), Y8, Y10
+	VMULPS Y10, Y9, Y9
+	VSUBPS Y1, Y7, Y10
+	VADDPS Y1, Y7, Y7
+	VMULPS Y7, Y9, Y11
+	VFMADD231PS Y10, Y8, Y11
+	VMULPS Y10, Y9, Y9
+	VFMADD231PS Y7, Y8, Y9
+	VDIVPS Y9, Y11, Y11
+	VANDPS 32(CX)(SI*1), Y11, Y6
+	VMOVUPS Y6, 32(CX)
+	JMP l31
+l32:
+	CMPQ DI, $2
+	JNE l34
+	VXORPS X7, X7, X7
+	VMAXPS Y5, Y7, Y7
+	VANDPS (CX)(SI*1), Y7, Y5
+	VMOVUPS Y5, (CX)
+	VXORPS X7, X7, X7
+	VMAXPS Y6, Y7, Y7
+	VANDPS 32(CX)(SI*1), Y7, Y6
+	VMOVUPS Y6, 32(CX)
+	JMP l33
+l34:
+	VANDPS (CX)(SI*1), Y5, Y5
+	VMOVUPS Y5, (CX)
+	VANDPS 32(CX)(SI*1), Y6, Y6
+	VMOVUPS Y6, 32(CX)
+l33:
+l31:
+l29:
+l20:
+	LEAQ stack__size(BX), BX
+	LEAQ -1(DX), DX
+	CMPQ DX, $0
+	JGT l3
+l2:
+	MOVQ group_stacks(AX), BX
+	MOVQ group_stackCount(AX), CX
+	LEAQ (CX), DX
+	CMPQ DX, $0
+	JLE l35
+l36:
+	MOVQ stack_w(BX), CX
+	MOVQ stack_stride(BX), SI
+	MOVQ stack_lanes(BX), DI
+	LEAQ (CX)(SI*2), R8
+	LEAQ (R8)(SI*1), R9
+	MOVQ stack_y(BX), R8
+	MOVQ group_row(AX), R10
+	MOVQ group_outputBytes(AX), R11
+	MOVQ R10, R10
+	IMULQ R11, R10
+	LEAQ (R8)(R10*1), R11
+	MOVQ group_outputBytes(AX), R8
+	MOVQ $0, R10
+l37:
+	MOVQ group_biases(AX), R12
+	MOVQ group_deltas(AX), R13
+	VMOVUPS (R13)(DI*1), Y5
+	VADDPS (R12)(DI*1), Y5, Y5
+	VMOVUPS Y5, (R12)(DI*1)
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	VXORPS X10, X10, X10
+	VXORPS X11, X11, X11
+	VXORPS X12, X12, X12
+	VXORPS X13, X13, X13
+	MOVQ $0, R12
+l39:
+	VMOVUPS (CX)(R12*1), Y14
+	VFMADD231PS (R9)(R12*1), Y14, Y6
+	LEAQ 64(R12), R12
+	CMPQ R12, SI
+	JGE l38
+	VMOVUPS (CX)(R12*1), Y14
+	VFMADD231PS (R9)(R12*1), Y14, Y7
+	LEAQ 64(R12), R12
+	CMPQ R12, SI
+	JGE l38
+	VMOVUPS (CX)(R12*1), Y14
+	VFMADD231PS (R9)(R12*1), Y14, Y8
+	LEAQ 64(R12), R12
+	CMPQ R12, SI
+	JGE l38
+	VMOVUPS (CX)(R12*1), Y14
+	VFMADD231PS (R9)(R12*1), Y14, Y9
+	LEAQ 64(R12), R12
+	CMPQ R12, SI
+	JGE l38
+	VMOVUPS (CX)(R12*1), Y14
+	VFMADD231PS (R9)(R12*1), Y14, Y10
+	LEAQ 64(R12), R12
+	CMPQ R12, SI
+	JGE l38
+	VMOVUPS (CX)(R12*1), Y14
+	VFMADD231PS (R9)(R12*1), Y14, Y11
+	LEAQ 64(R12), R12
+	CMPQ R12, SI
+	JGE l38
+	VMOVUPS (CX)(R12*1), Y14
+	VFMADD231PS (R9)(R12*1), Y14, Y12
+	LEAQ 64(R12), R12
+	CMPQ R12, SI
+	JGE l38
+	VMOVUPS (CX)(R12*1), Y14
+	VFMADD231PS (R9)(R12*1), Y14, Y13
+	LEAQ 64(R12), R12
+	CMPQ R12, SI
+	JLT l39
+l38:
+	VADDPS Y10, Y6, Y6
+	VADDPS Y11, Y7, Y7
+	VADDPS Y12, Y8, Y8
+	VADDPS Y13, Y9, Y9
+	VADDPS Y8, Y6, Y6
+	VADDPS Y9, Y7, Y7
+	VADDPS Y7, Y6, Y6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	VXORPS X10, X10, X10
+	VXORPS X11, X11, X11
+	VXORPS X12, X12, X12
+	VXORPS X13, X13, X13
+	VXORPS X14, X14, X14
+	MOVQ $0, R12
+l41:
+	VMOVUPS 32(CX)(R12*1), Y15
+	VFMADD231PS 32(R9)(R12*1), Y15, Y7
+	LEAQ 64(R12), R12
+	CMPQ R12, SI
+	JGE l40
+	VMOVUPS 32(CX)(R12*1), Y15
+	VFMADD231PS 32(R9)(R12*1), Y15, Y8
+	LEAQ 64(R12), R12
+	CMPQ R12, SI
+	JGE l40
+	VMOVUPS 32(CX)(R12*1), Y15
+	VFMADD231PS 32(R9)(R12*1), Y15, Y9
+	LEAQ 64(R12), R12
+	CMPQ R12, SI
+	JGE l40
+	VMOVUPS 32(CX)(R12*1), Y15
+	VFMADD231PS 32(R9)(R12*1), Y15, Y10
+	LEAQ 64(R12), R12
+	CMPQ R12, SI
+	JGE l40
+	VMOVUPS 32(CX)(R12*1), Y15
+	VFMADD231PS 32(R9)(R12*1), Y15, Y11
+	LEAQ 64(R12), R12
+	CMPQ R12, SI
+	JGE l40
+	VMOVUPS 32(CX)(R12*1), Y15
+	VFMADD231PS 32(R9)(R12*1), Y15, Y12
+	LEAQ 64(R12), R12
+	CMPQ R12, SI
+	JGE l40
+	VMOVUPS 32(CX)(R12*1), Y15
+	VFMADD231PS 32(R9)(R12*1), Y15, Y13
+	LEAQ 64(R12), R12
+	CMPQ R12, SI
+	JGE l40
+	VMOVUPS 32(CX)(R12*1), Y15
+	VFMADD231PS 32(R9)(R12*1), Y15, Y14
+	LEAQ 64(R12), R12
+	CMPQ R12, SI
+	JLT l41
+l40:
+	VADDPS Y11, Y7, Y7
+	VADDPS Y12, Y8, Y8
+	VADDPS Y13, Y9, Y9
+	VADDPS Y14, Y10, Y10
+	VADDPS Y9, Y7, Y7
+	VADDPS Y10, Y8, Y8
+	VADDPS Y8, Y7, Y7
+	VADDPS Y7, Y6, Y6
+	VADDPS Y6, Y5, Y5
+	MOVQ group_outputKind(AX), R12
+	CMPQ R12, $4
+	JNE l43
+	VMOVUPS xc2a00000<>(SB), Y6
+	VMAXPS Y5, Y6, Y6
+	VMOVUPS x42a00000<>(SB), Y7
+	VMINPS Y6, Y7, Y7
+	VMOVAPS Y0, Y6
+	VFMADD231PS Y4, Y7, Y6
+	VSUBPS Y6, Y0, Y8
+	VFMADD231PS Y4, Y7, Y8
+	VPSLLD $23, Y6, Y6
+	VMOVUPS x41c84fb2<>(SB), Y7
+	VFMADD231PS Y8, Y8, Y7
+	VMOVAPS Y7, Y9
+	VFMADD231PS Y3, Y8, Y9
+	VFNMADD231PS Y3, Y8, Y7
+	VFMADD213PS Y7, Y9, Y6
+	VDIVPS Y6, Y7, Y7
+	VMOVUPS (R11)(R10*1), Y6
+	VSUBPS Y7, Y6, Y6
+	VBROADCASTSS group_rate(AX), Y8
+	VFNMADD231PS Y7, Y7, Y7
+	VMULPS Y7, Y8, Y8
+	VMULPS Y8, Y6, Y8
+	MOVQ group_deltas(AX), R13
+	VMOVUPS Y8, (R13)(DI*1)
+	MOVQ group_losses(AX), R13
+	VFMADD213PS (R13)(DI*1), Y6, Y6
+	VMOVUPS Y6, (R13)(DI*1)
+	JMP l42
+l43:
+	CMPQ R12, $3
+	JNE l45
+	VMOVUPS xc1200000<>(SB), Y6
+	VMAXPS Y5, Y6, Y6
+	VMOVUPS x41200000<>(SB), Y7
+	VMINPS Y6, Y7, Y7
+	VMOVAPS Y0, Y6
+	VFMADD231PS Y2, Y7, Y6
+	VSUBPS Y6, Y0, Y8
+	VFMADD231PS Y2, Y7, Y8
+	VPSLLD $23, Y6, Y6
+	VMOVUPS x41a68270<>(SB), Y7
+	VFMADD231PS Y8, Y8, Y7
+	VMOVUPS x40c05bfe<>(SB), Y9
+	VFMADD231PS x3d6c9820<>(SB), Y7, Y9
+	VMULPS Y9, Y8, Y8
+	VSUBPS Y1, Y6, Y9
+	VADDPS Y1, Y6, Y6
+	VMULPS Y6, Y8, Y10
+	VFMADD231PS Y9, Y7, Y10
+	VMULPS Y9, Y8, Y8
+	VFMADD231PS Y6, Y7, Y8
+	VDIVPS Y8, Y10, Y10
+	VMOVUPS (R11)(R10*1), Y6
+	VSUBPS Y10, Y6, Y6
+	VBROADCASTSS group_rate(AX), Y7
+	VFNMADD213PS Y1, Y10, Y10
+	VMULPS Y10, Y7, Y7
+	VMULPS Y7, Y6, Y7
+	MOVQ group_deltas(AX), R13
+	VMOVUPS Y7, (R13)(DI*1)
+	MOVQ group_losses(AX), R13
+	VFMADD213PS (R13)(DI*1), Y6, Y6
+	VMOVUPS Y6, (R13)(DI*1)
+	JMP l44
+l45:
+	CMPQ R12, $2
+	JNE l47
+	VXORPS X6, X6, X6
+	VMAXPS Y5, Y6, Y6
+	VMOVUPS (R11)(R10*1), Y7
+	VSUBPS Y6, Y7, Y7
+	VBROADCASTSS group_rate(AX), Y8
+	VXORPS X9, X9, X9
+	VCMPPS $0x1e, Y9, Y6, Y6
+	VBLENDVPS Y6, Y8, Y9, Y6
+	VMULPS Y6, Y7, Y6
+	MOVQ group_deltas(AX), R12
+	VMOVUPS Y6, (R12)(DI*1)
+	MOVQ group_losses(AX), R12
+	VFMADD213PS (R12)(DI*1), Y7, Y7
+	VMOVUPS Y7, (R12)(DI*1)
+	JMP l46
+l47:
+	VMOVUPS (R11)(R10*1), Y6
+	VSUBPS Y5, Y6, Y6
+	VBROADCASTSS group_rate(AX), Y5
+	VMULPS Y5, Y6, Y5
+	MOVQ group_deltas(AX), R12
+	VMOVUPS Y5, (R12)(DI*1)
+	MOVQ group_losses(AX), R12
+	VFMADD213PS (R12)(DI*1), Y6, Y6
+	VMOVUPS Y6, (R12)(DI*1)
+l46:
+l44:
+l42:
+	LEAQ (R9)(SI*1), R9
+	LEAQ 32(DI), DI
+	LEAQ 32(R10), R10
+	CMPQ R10, R8
+	JLT l37
+	LEAQ stack__size(BX), BX
+	LEAQ -1(DX), DX
+	CMPQ DX, $0
+	JGT l36
+l35:
+	MOVQ group_row(AX), BX
+	MOVQ BX, group_lastRow(AX)
+	LEAQ 1(BX), CX
+	MOVQ CX, group_row(AX)
+	MOVQ group_finalRow(AX), CX
+	CMPQ BX, CX
+	JLT l1
+	LDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func interleaveAVX512(dst []float32, from []*float32, start, count int)
+TEXT ·interleaveAVX512(SB), NOSPLIT, $8-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ from_base+24(FP), BX
+	MOVQ start+48(FP), CX
+	MOVQ $4, DX
+	MOVQ CX, CX
+	IMULQ DX, CX
+	MOVQ count+56(FP), DX
+l1:
+	VPBROADCASTD DX, Z0
+	VPCMPGTD laneNumbers<>(SB), Z0, K1
+	MOVQ (BX), SI
+	VMOVUPS.Z (SI)(CX*1), K1, Z0
+	MOVQ 8(BX), SI
+	VMOVUPS.Z (SI)(CX*1), K1, Z1
+	MOVQ 16(BX), SI
+	VMOVUPS.Z (SI)(CX*1), K1, Z2
+	MOVQ 24(BX), SI
+	VMOVUPS.Z (SI)(CX*1), K1, Z3
+	MOVQ 32(BX), SI
+	VMOVUPS.Z (SI)(CX*1), K1, Z4
+	MOVQ 40(BX), SI
+	VMOVUPS.Z (SI)(CX*1), K1, Z5
+	MOVQ 48(BX), SI
+	VMOVUPS.Z (SI)(CX*1), K1, Z6
+	MOVQ 56(BX), SI
+	VMOVUPS.Z (SI)(CX*1), K1, Z7
+	MOVQ 64(BX), SI
+	VMOVUPS.Z (SI)(CX*1), K1, Z8
+	MOVQ 72(BX), SI
+	VMOVUPS.Z (SI)(CX*1), K1, Z9
+	MOVQ 80(BX), SI
+	VMOVUPS.Z (SI)(CX*1), K1, Z10
+	MOVQ 88(BX), SI
+	VMOVUPS.Z (SI)(CX*1), K1, Z11
+	MOVQ 96(BX), SI
+	VMOVUPS.Z (SI)(CX*1), K1, Z12
+	MOVQ 104(BX), SI
+	VMOVUPS.Z (SI)(CX*1), K1, Z13
+	MOVQ 112(BX), SI
+	VMOVUPS.Z (SI)(CX*1), K1, Z14
+	MOVQ 120(BX), SI
+	VMOVUPS.Z (SI)(CX*1), K1, Z15
+	VSHUFF32X4 $0x44, Z4, Z0, Z16
+	VSHUFF32X4 $0xee, Z4, Z0, Z0
+	VSHUFF32X4 $0x44, Z12, Z8, Z4
+	VSHUFF32X4 $0xee, Z12, Z8, Z8
+	VSHUFF32X4 $0x88, Z4, Z16, Z12
+	VSHUFF32X4 $0xdd, Z4, Z16, Z16
+	VSHUFF32X4 $0x88, Z8, Z0, Z4
+	VSHUFF32X4 $0xdd, Z8, Z0, Z0
+	VSHUFF32X4 $0x44, Z5, Z1, Z8
+	VSHUFF32X4 $0xee, Z5, Z1, Z1
+	VSHUFF32X4 $0x44, Z13, Z9, Z5
+	VSHUFF32X4 $0xee, Z13, Z9, Z9
+	VSHUFF32X4 $0x88, Z5, Z8, Z13
+	VSHUFF32X4 $0xdd, Z5, Z8, Z8
+	VSHUFF32X4 $0x88, Z9, Z1, Z5
+	VSHUFF32X4 $0xdd, Z9, Z1, Z1
+	VSHUFPS $0x44, Z13, Z12, Z9
+	VSHUFPS $0xee, Z13, Z12, Z12
+	VSHUFPS $0x44, Z8, Z16, Z13
+	VSHUFPS $0xee, Z8, Z16, Z16
+	VSHUFPS $0x44, Z5, Z4, Z8
+	VSHUFPS $0xee, Z5, Z4, Z4
+	VSHUFPS $0x44, Z1, Z0, Z5
+	VSHUFPS $0xee, Z1, Z0, Z0
+	VSHUFF32X4 $0x44, Z6, Z2, Z1
+	VSHUFF32X4 $0xee, Z6, Z2, Z2
+	VSHUFF32X4 $0x44, Z14, Z10, Z6
+	VSHUFF32X4 $0xee, Z14, Z10, Z10
+	VSHUFF32X4 $0x88, Z6, Z1, Z14
+	VSHUFF32X4 $0xdd, Z6, Z1, Z1
+	VSHUFF32X4 $0x88, Z10, Z2, Z6
+	VSHUFF32X4 $0xdd, Z10, Z2, Z2
+	VSHUFF32X4 $0x44, Z7, Z3, Z10
+	VSHUFF32X4 $0xee, Z7, Z3, Z3
+	VSHUFF32X4 $0x44, Z15, Z11, Z7
+	VSHUFF32X4 $0xee, Z15, Z11, Z11
+	VSHUFF32X4 $0x88, Z7, Z10, Z15
+	VSHUFF32X4 $0xdd, Z7, Z10, Z10
+	VSHUFF32X4 $0x88, Z11, Z3, Z7
+	VSHUFF32X4 $0xdd, Z11, Z3, Z3
+	VSHUFPS $0x44, Z15, Z14, Z11
+	VSHUFPS $0xee, Z15, Z14, Z14
+	VSHUFPS $0x44, Z10, Z1, Z15
+	VSHUFPS $0xee, Z10, Z1, Z1
+	VSHUFPS $0x44, Z7, Z6, Z10
+	VSHUFPS $0xee, Z7, Z6, Z6
+	VSHUFPS $0x44, Z3, Z2, Z7
+	VSHUFPS $0xee, Z3, Z2, Z2
+	VSHUFPS $0x88, Z11, Z9, Z3
+	VSHUFPS $0xdd, Z11, Z9, Z9
+	VSHUFPS $0x88, Z14, Z12, Z11
+	VSHUFPS $0xdd, Z14, Z12, Z12
+	VSHUFPS $0x88, Z15, Z13, Z14
+	VSHUFPS $0xdd, Z15, Z13, Z13
+	VSHUFPS $0x88, Z1, Z16, Z15
+	VSHUFPS $0xdd, Z1, Z16, Z16
+	VSHUFPS $0x88, Z10, Z8, Z1
+	VSHUFPS $0xdd, Z10, Z8, Z8
+	VSHUFPS $0x88, Z6, Z4, Z10
+	VSHUFPS $0xdd, Z6, Z4, Z4
+	VSHUFPS $0x88, Z7, Z5, Z6
+	VSHUFPS $0xdd, Z7, Z5, Z5
+	VSHUFPS $0x88, Z2, Z0, Z7
+	VSHUFPS $0xdd, Z2, Z0, Z0
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z11, 128(AX)
+	VMOVUPS Z12, 192(AX)
+	VMOVUPS Z14, 256(AX)
+	VMOVUPS Z13, 320(AX)
+	VMOVUPS Z15, 384(AX)
+	VMOVUPS Z16, 448(AX)
+	VMOVUPS Z1, 512(AX)
+	VMOVUPS Z8, 576(AX)
+	VMOVUPS Z10, 640(AX)
+	VMOVUPS Z4, 704(AX)
+	VMOVUPS Z6, 768(AX)
+	VMOVUPS Z5, 832(AX)
+	VMOVUPS Z7, 896(AX)
+	VMOVUPS Z0, 960(AX)
+	LEAQ 1024(AX), AX
+	LEAQ 64(CX), CX
+	LEAQ -16(DX), DX
+	CMPQ DX, $0
+	JGT l1
+	VZEROUPPER
+	RET
+
+// func interleaveAVX2(dst []float32, from []*float32, start, count int)
+TEXT ·interleaveAVX2(SB), NOSPLIT, $8-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ from_base+24(FP), BX
+	MOVQ start+48(FP), CX
+	MOVQ $4, DX
+	MOVQ CX, CX
+	IMULQ DX, CX
+	MOVQ count+56(FP), DX
+l1:
+	VMOVQ DX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD laneNumbers<>(SB), Y0, Y0
+	MOVQ (BX), SI
+	VMASKMOVPS (SI)(CX*1), Y0, Y1
+	MOVQ 8(BX), SI
+	VMASKMOVPS (SI)(CX*1), Y0, Y2
+	MOVQ 16(BX), SI
+	VMASKMOVPS (SI)(CX*1), Y0, Y3
+	MOVQ 24(BX), SI
+	VMASKMOVPS (SI)(CX*1), Y0, Y4
+	MOVQ 32(BX), SI
+	VMASKMOVPS (SI)(CX*1), Y0, Y5
+	MOVQ 40(BX), SI
+	VMASKMOVPS (SI)(CX*1), Y0, Y6
+	MOVQ 48(BX), SI
+	VMASKMOVPS (SI)(CX*1), Y0, Y7
+	MOVQ 56(BX), SI
+	VMASKMOVPS (SI)(CX*1), Y0, Y0
+	VPERM2F128 $0x20, Y5, Y1, Y8
+	VPERM2F128 $0x31, Y5, Y1, Y1
+	VPERM2F128 $0x20, Y6, Y2, Y5
+	VPERM2F128 $0x31, Y6, Y2, Y2
+	VSHUFPS $0x44, Y5, Y8, Y6
+	VSHUFPS $0xee, Y5, Y8, Y8
+	VSHUFPS $0x44, Y2, Y1, Y5
+	VSHUFPS $0xee, Y2, Y1, Y1
+	VPERM2F128 $0x20, Y7, Y3, Y2
+	VPERM2F128 $0x31, Y7, Y3, Y3
+	VPERM2F128 $0x20, Y0, Y4, Y7
+	VPERM2F128 $0x31, Y0, Y4, Y4
+	VSHUFPS $0x44, Y7, Y2, Y0
+	VSHUFPS $0xee, Y7, Y2, Y2
+	VSHUFPS $0x44, Y4, Y3, Y7
+	VSHUFPS $0xee, Y4, Y3, Y3
+	VSHUFPS $0x88, Y0, Y6, Y4
+	VSHUFPS $0xdd, Y0, Y6, Y6
+	VSHUFPS $0x88, Y2, Y8, Y0
+	VSHUFPS $0xdd, Y2, Y8, Y8
+	VSHUFPS $0x88, Y7, Y5, Y2
+	VSHUFPS $0xdd, Y7, Y5, Y5
+	VSHUFPS $0x88, Y3, Y1, Y7
+	VSHUFPS $0xdd, Y3, Y1, Y1
+	VMOVUPS Y4, (AX)
+	VMOVUPS Y6, 32(AX)
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS Y8, 96(AX)
+	VMOVUPS Y2, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y7, 192(AX)
+	VMOVUPS Y1, 224(AX)
+	LEAQ 256(AX), AX
+	LEAQ 32(CX), CX
+	LEAQ -8(DX), DX
+	CMPQ DX, $0
+	JGT l1
 	VZEROUPPER
 	RET
 

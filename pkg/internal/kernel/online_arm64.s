@@ -101,14 +101,47 @@ l4:
 	ADD $-16, R1, R1
 	CMP $0, R1
 	BGE l2
+	MOVD group_sets(R0), R1
+	MOVD group_row(R0), R2
+	MOVD group_outputBytes(R0), R3
+	MUL R3, R2, R2
+	MOVD group_nextX(R0), R3
+	MOVD group_endX(R0), R4
+	MOVD group_setCount(R0), R5
+	ADD $0, R5, R6
+	CMP $0, R6
+	BLE l5
+l6:
+	MOVD source_y(R1), R5
+	ADD R2<<0, R5, R17
+	ADD $256, R17
+	PRFM (R17), PLDL1KEEP
+	MOVD source_x(R1), R5
+	ADD $0, R3, R7
+l7:
+	ADD R7<<0, R5, R17
+	ADD $256, R17
+	PRFM (R17), PLDL1KEEP
+	ADD $64, R7, R7
+	CMP R4, R7
+	BLT l7
+	ADD $source__size, R1, R1
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT l6
+l5:
 	MOVD group_tiles(R0), R1
 	MOVD group_hidden(R0), R2
 	MOVD group_tileCount(R0), R3
 	CMP $4, R3
-	BLT l5
-l6:
+	BLT l8
+l9:
 	ADD $0, R2, R4
 	ADD $192, R2, R2
+	MOVD 0*tile__size+tile_deltas(R1), R5
+	MOVD 1*tile__size+tile_deltas(R1), R6
+	MOVD 2*tile__size+tile_deltas(R1), R7
+	MOVD 3*tile__size+tile_deltas(R1), R8
 	FMOVQ (R4), F20
 	FMOVQ 16(R4), F21
 	FMOVQ 32(R4), F22
@@ -117,13 +150,9 @@ l6:
 	VEOR V25.B16, V25.B16, V25.B16
 	VEOR V26.B16, V26.B16, V26.B16
 	VEOR V27.B16, V27.B16, V27.B16
-	MOVD 0*tile__size+tile_deltas(R1), R5
-	MOVD 1*tile__size+tile_deltas(R1), R6
-	MOVD 2*tile__size+tile_deltas(R1), R7
-	MOVD 3*tile__size+tile_deltas(R1), R8
 	MOVD group_outputBytes(R0), R9
 	MOVD $0, R10
-l7:
+l10:
 	ADD R10<<0, R5, R17
 	VLD1R (R17), [V28.S4]
 	FMOVQ (R2), F29
@@ -151,10 +180,10 @@ l7:
 	ADD $64, R2, R2
 	ADD $4, R10, R10
 	CMP R9, R10
-	BLT l7
+	BLT l10
 	MOVD group_hiddenKind(R0), R5
 	CMP $4, R5
-	BNE l9
+	BNE l12
 	VMOV V20.B16, V28.B16
 	VFMLS V20.S4, V20.S4, V28.S4
 	WORD $0x6e3cdf18 // FMUL V28, V24, V24
@@ -167,10 +196,10 @@ l7:
 	VMOV V23.B16, V28.B16
 	VFMLS V23.S4, V23.S4, V28.S4
 	WORD $0x6e3cdf7b // FMUL V28, V27, V27
-	B l8
-l9:
+	B l11
+l12:
 	CMP $3, R5
-	BNE l11
+	BNE l14
 	VMOV V1.B16, V28.B16
 	VFMLS V20.S4, V20.S4, V28.S4
 	WORD $0x6e3cdf18 // FMUL V28, V24, V24
@@ -183,10 +212,10 @@ l9:
 	VMOV V1.B16, V28.B16
 	VFMLS V23.S4, V23.S4, V28.S4
 	WORD $0x6e3cdf7b // FMUL V28, V27, V27
-	B l10
-l11:
+	B l13
+l14:
 	CMP $2, R5
-	BNE l13
+	BNE l16
 	VEOR V28.B16, V28.B16, V28.B16
 	WORD $0x6ebce694 // FCMGT V28, V20, V20
 	VMOV V20.B16, V31.B16
@@ -207,11 +236,11 @@ l11:
 	VMOV V23.B16, V31.B16
 	VBSL V20.B16, V27.B16, V31.B16
 	VMOV V31.B16, V27.B16
-	B l12
+	B l15
+l16:
+l15:
 l13:
-l12:
-l10:
-l8:
+l11:
 	FMOVQ 128(R4), F20
 	WORD $0x4e34d715 // FADD V20, V24, V21
 	FMOVQ F21, 128(R4)
@@ -226,12 +255,12 @@ l8:
 	FMOVQ F28, 176(R4)
 	MOVD 0*tile__size+tile_shared(R1), R5
 	CMP $0, R5
-	BEQ l15
+	BEQ l18
 	MOVD 0*tile__size+tile_x(R1), R5
 	MOVD group_lastX(R0), R6
 	MOVD group_nextX(R0), R7
 	MOVD group_endX(R0), R8
-l16:
+l19:
 	ADD R6<<0, R5, R17
 	VLD1R (R17), [V20.S4]
 	ADD R7<<0, R5, R17
@@ -256,9 +285,9 @@ l16:
 	ADD $4, R6, R6
 	ADD $4, R7, R7
 	CMP R8, R7
-	BLT l16
-	B l14
-l15:
+	BLT l19
+	B l17
+l18:
 	MOVD 0*tile__size+tile_x(R1), R5
 	MOVD 1*tile__size+tile_x(R1), R6
 	MOVD 2*tile__size+tile_x(R1), R7
@@ -266,7 +295,7 @@ l15:
 	MOVD group_lastX(R0), R9
 	MOVD group_nextX(R0), R10
 	MOVD group_endX(R0), R11
-l17:
+l20:
 	FMOVQ (R2), F20
 	ADD R9<<0, R5, R17
 	VLD1R (R17), [V29.S4]
@@ -303,11 +332,11 @@ l17:
 	ADD $4, R9, R9
 	ADD $4, R10, R10
 	CMP R11, R10
-	BLT l17
-l14:
+	BLT l20
+l17:
 	MOVD group_hiddenKind(R0), R5
 	CMP $4, R5
-	BNE l19
+	BNE l22
 	WORD $0x4e35f534 // FMAX V21, V9, V20
 	WORD $0x4eb4f518 // FMIN V20, V8, V24
 	VMOV V0.B16, V20.B16
@@ -380,10 +409,10 @@ l14:
 	FMOVQ 112(R4), F20
 	VAND V20.B16, V24.B16, V28.B16
 	FMOVQ F28, 48(R4)
-	B l18
-l19:
+	B l21
+l22:
 	CMP $3, R5
-	BNE l21
+	BNE l24
 	WORD $0x4e35f594 // FMAX V21, V12, V20
 	WORD $0x4eb4f558 // FMIN V20, V10, V24
 	VMOV V0.B16, V20.B16
@@ -472,10 +501,10 @@ l19:
 	FMOVQ 112(R4), F20
 	VAND V20.B16, V27.B16, V28.B16
 	FMOVQ F28, 48(R4)
-	B l20
-l21:
+	B l23
+l24:
 	CMP $2, R5
-	BNE l23
+	BNE l26
 	VEOR V20.B16, V20.B16, V20.B16
 	WORD $0x4e35f694 // FMAX V21, V20, V20
 	FMOVQ 64(R4), F24
@@ -496,8 +525,8 @@ l21:
 	FMOVQ 112(R4), F24
 	VAND V24.B16, V20.B16, V28.B16
 	FMOVQ F28, 48(R4)
-	B l22
-l23:
+	B l25
+l26:
 	FMOVQ 64(R4), F20
 	VAND V20.B16, V21.B16, V21.B16
 	FMOVQ F21, (R4)
@@ -510,11 +539,10 @@ l23:
 	FMOVQ 112(R4), F20
 	VAND V20.B16, V28.B16, V28.B16
 	FMOVQ F28, 48(R4)
-l22:
-l20:
-l18:
-	ADD $192, R4, R5
-	MOVD 0*tile__size+tile_from(R1), R4
+l25:
+l23:
+l21:
+	MOVD 0*tile__size+tile_from(R1), R5
 	MOVD 1*tile__size+tile_from(R1), R6
 	MOVD 2*tile__size+tile_from(R1), R7
 	MOVD 3*tile__size+tile_from(R1), R8
@@ -523,58 +551,58 @@ l18:
 	MOVD 2*tile__size+tile_to(R1), R11
 	MOVD 3*tile__size+tile_to(R1), R12
 	MOVD group_firstTotal(R0), R13
-l24:
-	ADD R13<<0, R4, R17
+l27:
+	ADD R13<<0, R5, R17
 	FMOVQ (R17), F20
-	FMOVQ (R5), F24
+	FMOVQ 192(R4), F24
 	VFMLA V24.S4, V21.S4, V20.S4
 	ADD R13<<0, R9, R17
 	FMOVQ F20, (R17)
 	ADD R13<<0, R6, R17
 	FMOVQ (R17), F20
-	FMOVQ 16(R5), F24
+	FMOVQ 208(R4), F24
 	VFMLA V24.S4, V22.S4, V20.S4
 	ADD R13<<0, R10, R17
 	FMOVQ F20, (R17)
 	ADD R13<<0, R7, R17
 	FMOVQ (R17), F20
-	FMOVQ 32(R5), F24
+	FMOVQ 224(R4), F24
 	VFMLA V24.S4, V23.S4, V20.S4
 	ADD R13<<0, R11, R17
 	FMOVQ F20, (R17)
 	ADD R13<<0, R8, R17
 	FMOVQ (R17), F20
-	FMOVQ 48(R5), F24
+	FMOVQ 240(R4), F24
 	VFMLA V24.S4, V28.S4, V20.S4
 	ADD R13<<0, R12, R17
 	FMOVQ F20, (R17)
-	ADD $64, R5, R5
+	ADD $64, R4, R4
 	ADD $16, R13, R13
 	CMP $0, R13
-	BLT l24
+	BLT l27
 	ADD $4*tile__size, R1, R1
 	ADD $-4, R3, R3
 	CMP $4, R3
-	BGE l6
-l5:
+	BGE l9
+l8:
 	CMP $0, R3
-	BLE l25
+	BLE l28
 	CMP $3, R3
-	BNE l27
+	BNE l30
 	ADD $0, R2, R4
 	ADD $144, R2, R2
+	MOVD 0*tile__size+tile_deltas(R1), R5
+	MOVD 1*tile__size+tile_deltas(R1), R6
+	MOVD 2*tile__size+tile_deltas(R1), R7
 	FMOVQ (R4), F20
 	FMOVQ 16(R4), F21
 	FMOVQ 32(R4), F22
 	VEOR V23.B16, V23.B16, V23.B16
 	VEOR V24.B16, V24.B16, V24.B16
 	VEOR V25.B16, V25.B16, V25.B16
-	MOVD 0*tile__size+tile_deltas(R1), R5
-	MOVD 1*tile__size+tile_deltas(R1), R6
-	MOVD 2*tile__size+tile_deltas(R1), R7
 	MOVD group_outputBytes(R0), R8
 	MOVD $0, R9
-l28:
+l31:
 	ADD R9<<0, R5, R17
 	VLD1R (R17), [V26.S4]
 	FMOVQ (R2), F27
@@ -596,10 +624,10 @@ l28:
 	ADD $48, R2, R2
 	ADD $4, R9, R9
 	CMP R8, R9
-	BLT l28
+	BLT l31
 	MOVD group_hiddenKind(R0), R5
 	CMP $4, R5
-	BNE l30
+	BNE l33
 	VMOV V20.B16, V26.B16
 	VFMLS V20.S4, V20.S4, V26.S4
 	WORD $0x6e3adef7 // FMUL V26, V23, V23
@@ -609,10 +637,10 @@ l28:
 	VMOV V22.B16, V26.B16
 	VFMLS V22.S4, V22.S4, V26.S4
 	WORD $0x6e3adf39 // FMUL V26, V25, V25
-	B l29
-l30:
+	B l32
+l33:
 	CMP $3, R5
-	BNE l32
+	BNE l35
 	VMOV V1.B16, V26.B16
 	VFMLS V20.S4, V20.S4, V26.S4
 	WORD $0x6e3adef7 // FMUL V26, V23, V23
@@ -622,10 +650,10 @@ l30:
 	VMOV V1.B16, V26.B16
 	VFMLS V22.S4, V22.S4, V26.S4
 	WORD $0x6e3adf39 // FMUL V26, V25, V25
-	B l31
-l32:
+	B l34
+l35:
 	CMP $2, R5
-	BNE l34
+	BNE l37
 	VEOR V26.B16, V26.B16, V26.B16
 	WORD $0x6ebae694 // FCMGT V26, V20, V20
 	VMOV V20.B16, V31.B16
@@ -641,11 +669,11 @@ l32:
 	VMOV V22.B16, V31.B16
 	VBSL V20.B16, V25.B16, V31.B16
 	VMOV V31.B16, V25.B16
-	B l33
+	B l36
+l37:
+l36:
 l34:
-l33:
-l31:
-l29:
+l32:
 	FMOVQ 96(R4), F20
 	WORD $0x4e34d6f5 // FADD V20, V23, V21
 	FMOVQ F21, 96(R4)
@@ -661,7 +689,7 @@ l29:
 	MOVD group_lastX(R0), R8
 	MOVD group_nextX(R0), R9
 	MOVD group_endX(R0), R10
-l35:
+l38:
 	FMOVQ (R2), F20
 	ADD R8<<0, R5, R17
 	VLD1R (R17), [V27.S4]
@@ -690,10 +718,10 @@ l35:
 	ADD $4, R8, R8
 	ADD $4, R9, R9
 	CMP R10, R9
-	BLT l35
+	BLT l38
 	MOVD group_hiddenKind(R0), R5
 	CMP $4, R5
-	BNE l37
+	BNE l40
 	WORD $0x4e35f534 // FMAX V21, V9, V20
 	WORD $0x4eb4f517 // FMIN V20, V8, V23
 	VMOV V0.B16, V20.B16
@@ -748,10 +776,10 @@ l35:
 	FMOVQ 80(R4), F20
 	VAND V20.B16, V23.B16, V26.B16
 	FMOVQ F26, 32(R4)
-	B l36
-l37:
+	B l39
+l40:
 	CMP $3, R5
-	BNE l39
+	BNE l42
 	WORD $0x4e35f594 // FMAX V21, V12, V20
 	WORD $0x4eb4f557 // FMIN V20, V10, V23
 	VMOV V0.B16, V20.B16
@@ -818,10 +846,10 @@ l37:
 	FMOVQ 80(R4), F20
 	VAND V20.B16, V27.B16, V26.B16
 	FMOVQ F26, 32(R4)
-	B l38
-l39:
+	B l41
+l42:
 	CMP $2, R5
-	BNE l41
+	BNE l44
 	VEOR V20.B16, V20.B16, V20.B16
 	WORD $0x4e35f694 // FMAX V21, V20, V20
 	FMOVQ 48(R4), F23
@@ -837,8 +865,8 @@ l39:
 	FMOVQ 80(R4), F23
 	VAND V23.B16, V20.B16, V26.B16
 	FMOVQ F26, 32(R4)
-	B l40
-l41:
+	B l43
+l44:
 	FMOVQ 48(R4), F20
 	VAND V20.B16, V21.B16, V21.B16
 	FMOVQ F21, (R4)
@@ -848,55 +876,54 @@ l41:
 	FMOVQ 80(R4), F20
 	VAND V20.B16, V26.B16, V26.B16
 	FMOVQ F26, 32(R4)
-l40:
-l38:
-l36:
-	ADD $144, R4, R5
-	MOVD 0*tile__size+tile_from(R1), R4
+l43:
+l41:
+l39:
+	MOVD 0*tile__size+tile_from(R1), R5
 	MOVD 1*tile__size+tile_from(R1), R6
 	MOVD 2*tile__size+tile_from(R1), R7
 	MOVD 0*tile__size+tile_to(R1), R8
 	MOVD 1*tile__size+tile_to(R1), R9
 	MOVD 2*tile__size+tile_to(R1), R10
 	MOVD group_firstTotal(R0), R11
-l42:
-	ADD R11<<0, R4, R17
+l45:
+	ADD R11<<0, R5, R17
 	FMOVQ (R17), F20
-	FMOVQ (R5), F23
+	FMOVQ 144(R4), F23
 	VFMLA V23.S4, V21.S4, V20.S4
 	ADD R11<<0, R8, R17
 	FMOVQ F20, (R17)
 	ADD R11<<0, R6, R17
 	FMOVQ (R17), F20
-	FMOVQ 16(R5), F23
+	FMOVQ 160(R4), F23
 	VFMLA V23.S4, V22.S4, V20.S4
 	ADD R11<<0, R9, R17
 	FMOVQ F20, (R17)
 	ADD R11<<0, R7, R17
 	FMOVQ (R17), F20
-	FMOVQ 32(R5), F23
+	FMOVQ 176(R4), F23
 	VFMLA V23.S4, V26.S4, V20.S4
 	ADD R11<<0, R10, R17
 	FMOVQ F20, (R17)
-	ADD $48, R5, R5
+	ADD $48, R4, R4
 	ADD $16, R11, R11
 	CMP $0, R11
-	BLT l42
-	B l26
-l27:
+	BLT l45
+	B l29
+l30:
 	CMP $2, R3
-	BNE l44
+	BNE l47
 	ADD $0, R2, R3
 	ADD $96, R2, R2
+	MOVD 0*tile__size+tile_deltas(R1), R4
+	MOVD 1*tile__size+tile_deltas(R1), R5
 	FMOVQ (R3), F20
 	FMOVQ 16(R3), F21
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-	MOVD 0*tile__size+tile_deltas(R1), R4
-	MOVD 1*tile__size+tile_deltas(R1), R5
 	MOVD group_outputBytes(R0), R6
 	MOVD $0, R7
-l45:
+l48:
 	ADD R7<<0, R4, R17
 	VLD1R (R17), [V24.S4]
 	FMOVQ (R2), F25
@@ -912,30 +939,30 @@ l45:
 	ADD $32, R2, R2
 	ADD $4, R7, R7
 	CMP R6, R7
-	BLT l45
+	BLT l48
 	MOVD group_hiddenKind(R0), R4
 	CMP $4, R4
-	BNE l47
+	BNE l50
 	VMOV V20.B16, V24.B16
 	VFMLS V20.S4, V20.S4, V24.S4
 	WORD $0x6e38ded6 // FMUL V24, V22, V22
 	VMOV V21.B16, V24.B16
 	VFMLS V21.S4, V21.S4, V24.S4
 	WORD $0x6e38def7 // FMUL V24, V23, V23
-	B l46
-l47:
+	B l49
+l50:
 	CMP $3, R4
-	BNE l49
+	BNE l52
 	VMOV V1.B16, V24.B16
 	VFMLS V20.S4, V20.S4, V24.S4
 	WORD $0x6e38ded6 // FMUL V24, V22, V22
 	VMOV V1.B16, V24.B16
 	VFMLS V21.S4, V21.S4, V24.S4
 	WORD $0x6e38def7 // FMUL V24, V23, V23
-	B l48
-l49:
+	B l51
+l52:
 	CMP $2, R4
-	BNE l51
+	BNE l54
 	VEOR V24.B16, V24.B16, V24.B16
 	WORD $0x6eb8e694 // FCMGT V24, V20, V20
 	VMOV V20.B16, V31.B16
@@ -946,11 +973,11 @@ l49:
 	VMOV V21.B16, V31.B16
 	VBSL V20.B16, V23.B16, V31.B16
 	VMOV V31.B16, V23.B16
-	B l50
+	B l53
+l54:
+l53:
 l51:
-l50:
-l48:
-l46:
+l49:
 	FMOVQ 64(R3), F20
 	WORD $0x4e34d6d5 // FADD V20, V22, V21
 	FMOVQ F21, 64(R3)
@@ -962,7 +989,7 @@ l46:
 	MOVD group_lastX(R0), R6
 	MOVD group_nextX(R0), R7
 	MOVD group_endX(R0), R8
-l52:
+l55:
 	FMOVQ (R2), F20
 	ADD R6<<0, R4, R17
 	VLD1R (R17), [V25.S4]
@@ -983,10 +1010,10 @@ l52:
 	ADD $4, R6, R6
 	ADD $4, R7, R7
 	CMP R8, R7
-	BLT l52
+	BLT l55
 	MOVD group_hiddenKind(R0), R4
 	CMP $4, R4
-	BNE l54
+	BNE l57
 	WORD $0x4e35f534 // FMAX V21, V9, V20
 	WORD $0x4eb4f516 // FMIN V20, V8, V22
 	VMOV V0.B16, V20.B16
@@ -1023,10 +1050,10 @@ l52:
 	FMOVQ 48(R3), F20
 	VAND V20.B16, V22.B16, V24.B16
 	FMOVQ F24, 16(R3)
-	B l53
-l54:
+	B l56
+l57:
 	CMP $3, R4
-	BNE l56
+	BNE l59
 	WORD $0x4e35f594 // FMAX V21, V12, V20
 	WORD $0x4eb4f556 // FMIN V20, V10, V22
 	VMOV V0.B16, V20.B16
@@ -1071,10 +1098,10 @@ l54:
 	FMOVQ 48(R3), F20
 	VAND V20.B16, V26.B16, V24.B16
 	FMOVQ F24, 16(R3)
-	B l55
-l56:
+	B l58
+l59:
 	CMP $2, R4
-	BNE l58
+	BNE l61
 	VEOR V20.B16, V20.B16, V20.B16
 	WORD $0x4e35f694 // FMAX V21, V20, V20
 	FMOVQ 32(R3), F22
@@ -1085,50 +1112,49 @@ l56:
 	FMOVQ 48(R3), F22
 	VAND V22.B16, V20.B16, V24.B16
 	FMOVQ F24, 16(R3)
-	B l57
-l58:
+	B l60
+l61:
 	FMOVQ 32(R3), F20
 	VAND V20.B16, V21.B16, V21.B16
 	FMOVQ F21, (R3)
 	FMOVQ 48(R3), F20
 	VAND V20.B16, V24.B16, V24.B16
 	FMOVQ F24, 16(R3)
-l57:
-l55:
-l53:
-	ADD $96, R3, R4
-	MOVD 0*tile__size+tile_from(R1), R3
+l60:
+l58:
+l56:
+	MOVD 0*tile__size+tile_from(R1), R4
 	MOVD 1*tile__size+tile_from(R1), R5
 	MOVD 0*tile__size+tile_to(R1), R6
 	MOVD 1*tile__size+tile_to(R1), R7
 	MOVD group_firstTotal(R0), R8
-l59:
-	ADD R8<<0, R3, R17
+l62:
+	ADD R8<<0, R4, R17
 	FMOVQ (R17), F20
-	FMOVQ (R4), F22
+	FMOVQ 96(R3), F22
 	VFMLA V22.S4, V21.S4, V20.S4
 	ADD R8<<0, R6, R17
 	FMOVQ F20, (R17)
 	ADD R8<<0, R5, R17
 	FMOVQ (R17), F20
-	FMOVQ 16(R4), F22
+	FMOVQ 112(R3), F22
 	VFMLA V22.S4, V24.S4, V20.S4
 	ADD R8<<0, R7, R17
 	FMOVQ F20, (R17)
-	ADD $32, R4, R4
+	ADD $32, R3, R3
 	ADD $16, R8, R8
 	CMP $0, R8
-	BLT l59
-	B l43
-l44:
+	BLT l62
+	B l46
+l47:
 	ADD $0, R2, R3
 	ADD $48, R2, R2
+	MOVD 0*tile__size+tile_deltas(R1), R4
 	FMOVQ (R3), F20
 	VEOR V21.B16, V21.B16, V21.B16
-	MOVD 0*tile__size+tile_deltas(R1), R4
 	MOVD group_outputBytes(R0), R5
 	MOVD $0, R6
-l60:
+l63:
 	ADD R6<<0, R4, R17
 	VLD1R (R17), [V22.S4]
 	FMOVQ (R2), F23
@@ -1138,34 +1164,34 @@ l60:
 	ADD $16, R2, R2
 	ADD $4, R6, R6
 	CMP R5, R6
-	BLT l60
+	BLT l63
 	MOVD group_hiddenKind(R0), R4
 	CMP $4, R4
-	BNE l62
+	BNE l65
 	VMOV V20.B16, V22.B16
 	VFMLS V20.S4, V20.S4, V22.S4
 	WORD $0x6e36deb5 // FMUL V22, V21, V21
-	B l61
-l62:
+	B l64
+l65:
 	CMP $3, R4
-	BNE l64
+	BNE l67
 	VMOV V1.B16, V22.B16
 	VFMLS V20.S4, V20.S4, V22.S4
 	WORD $0x6e36deb5 // FMUL V22, V21, V21
-	B l63
-l64:
+	B l66
+l67:
 	CMP $2, R4
-	BNE l66
+	BNE l69
 	VEOR V22.B16, V22.B16, V22.B16
 	WORD $0x6eb6e694 // FCMGT V22, V20, V20
 	VMOV V20.B16, V31.B16
 	VBSL V22.B16, V21.B16, V31.B16
 	VMOV V31.B16, V21.B16
-	B l65
+	B l68
+l69:
+l68:
 l66:
-l65:
-l63:
-l61:
+l64:
 	FMOVQ 32(R3), F20
 	WORD $0x4e34d6b6 // FADD V20, V21, V22
 	FMOVQ F22, 32(R3)
@@ -1173,7 +1199,7 @@ l61:
 	MOVD group_lastX(R0), R5
 	MOVD group_nextX(R0), R6
 	MOVD group_endX(R0), R7
-l67:
+l70:
 	FMOVQ (R2), F20
 	ADD R5<<0, R4, R17
 	VLD1R (R17), [V23.S4]
@@ -1186,10 +1212,10 @@ l67:
 	ADD $4, R5, R5
 	ADD $4, R6, R6
 	CMP R7, R6
-	BLT l67
+	BLT l70
 	MOVD group_hiddenKind(R0), R2
 	CMP $4, R2
-	BNE l69
+	BNE l72
 	WORD $0x4e36f534 // FMAX V22, V9, V20
 	WORD $0x4eb4f515 // FMIN V20, V8, V21
 	VMOV V0.B16, V20.B16
@@ -1208,10 +1234,10 @@ l67:
 	FMOVQ 16(R3), F20
 	VAND V20.B16, V21.B16, V22.B16
 	FMOVQ F22, (R3)
-	B l68
-l69:
+	B l71
+l72:
 	CMP $3, R2
-	BNE l71
+	BNE l74
 	WORD $0x4e36f594 // FMAX V22, V12, V20
 	WORD $0x4eb4f555 // FMIN V20, V10, V21
 	VMOV V0.B16, V20.B16
@@ -1234,49 +1260,48 @@ l69:
 	FMOVQ 16(R3), F20
 	VAND V20.B16, V25.B16, V22.B16
 	FMOVQ F22, (R3)
-	B l70
-l71:
+	B l73
+l74:
 	CMP $2, R2
-	BNE l73
+	BNE l76
 	VEOR V20.B16, V20.B16, V20.B16
 	WORD $0x4e36f694 // FMAX V22, V20, V20
 	FMOVQ 16(R3), F21
 	VAND V21.B16, V20.B16, V22.B16
 	FMOVQ F22, (R3)
-	B l72
-l73:
+	B l75
+l76:
 	FMOVQ 16(R3), F20
 	VAND V20.B16, V22.B16, V22.B16
 	FMOVQ F22, (R3)
-l72:
-l70:
-l68:
-	ADD $48, R3, R2
-	MOVD 0*tile__size+tile_from(R1), R3
+l75:
+l73:
+l71:
+	MOVD 0*tile__size+tile_from(R1), R2
 	MOVD 0*tile__size+tile_to(R1), R4
 	MOVD group_firstTotal(R0), R1
-l74:
-	ADD R1<<0, R3, R17
+l77:
+	ADD R1<<0, R2, R17
 	FMOVQ (R17), F20
-	FMOVQ (R2), F21
+	FMOVQ 48(R3), F21
 	VFMLA V21.S4, V22.S4, V20.S4
 	ADD R1<<0, R4, R17
 	FMOVQ F20, (R17)
-	ADD $16, R2, R2
+	ADD $16, R3, R3
 	ADD $16, R1, R1
 	CMP $0, R1
-	BLT l74
-l43:
-l26:
-l25:
+	BLT l77
+l46:
+l29:
+l28:
 	MOVD group_totals(R0), R1
 	MOVD group_biases(R0), R2
-	MOVD group_outputKind(R0), R3
-	MOVD group_laneBytes(R0), R4
-	MOVD $0, R5
-l75:
+	MOVD group_laneBytes(R0), R3
+	MOVD $0, R4
+l78:
+	MOVD group_targets(R0), R5
 	MOVD group_deltas(R0), R6
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	FMOVQ (R17), F20
 	FMOVQ (R2), F21
 	WORD $0x4e35d694 // FADD V21, V20, V20
@@ -1295,8 +1320,9 @@ l75:
 	VUZP2 V24.S4, V23.S4, V23.S4
 	WORD $0x4e37d6b5 // FADD V23, V21, V21
 	WORD $0x4e35d694 // FADD V21, V20, V20
-	CMP $4, R3
-	BNE l77
+	MOVD group_outputKind(R0), R6
+	CMP $4, R6
+	BNE l80
 	WORD $0x4e34f535 // FMAX V20, V9, V21
 	WORD $0x4eb5f516 // FMIN V21, V8, V22
 	VMOV V0.B16, V21.B16
@@ -1312,8 +1338,7 @@ l75:
 	VMOV V22.B16, V23.B16
 	VFMLA V24.S4, V21.S4, V23.S4
 	WORD $0x6e37fed6 // FDIV V23, V22, V22
-	MOVD group_targets(R0), R6
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R5, R17
 	FMOVQ (R17), F21
 	WORD $0x4eb6d6b5 // FSUB V22, V21, V21
 	ADD $group_rate, R0, R17
@@ -1321,19 +1346,19 @@ l75:
 	VFMLS V22.S4, V22.S4, V22.S4
 	WORD $0x6e36def7 // FMUL V22, V23, V23
 	WORD $0x6e37deb6 // FMUL V23, V21, V22
-	MOVD group_deltas(R0), R6
-	ADD R5<<0, R6, R17
+	MOVD group_deltas(R0), R7
+	ADD R4<<0, R7, R17
 	FMOVQ F22, (R17)
-	MOVD group_losses(R0), R6
-	ADD R5<<0, R6, R17
+	MOVD group_losses(R0), R7
+	ADD R4<<0, R7, R17
 	FMOVQ (R17), F22
 	VFMLA V21.S4, V21.S4, V22.S4
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R7, R17
 	FMOVQ F22, (R17)
-	B l76
-l77:
-	CMP $3, R3
-	BNE l79
+	B l79
+l80:
+	CMP $3, R6
+	BNE l82
 	WORD $0x4e34f595 // FMAX V20, V12, V21
 	WORD $0x4eb5f556 // FMIN V21, V10, V22
 	VMOV V0.B16, V21.B16
@@ -1353,8 +1378,7 @@ l77:
 	WORD $0x6e38def7 // FMUL V24, V23, V23
 	VFMLA V21.S4, V22.S4, V23.S4
 	WORD $0x6e37ff39 // FDIV V23, V25, V25
-	MOVD group_targets(R0), R6
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R5, R17
 	FMOVQ (R17), F21
 	WORD $0x4eb9d6b5 // FSUB V25, V21, V21
 	ADD $group_rate, R0, R17
@@ -1363,23 +1387,22 @@ l77:
 	VFMLS V25.S4, V25.S4, V23.S4
 	WORD $0x6e37ded6 // FMUL V23, V22, V22
 	WORD $0x6e36deb7 // FMUL V22, V21, V23
-	MOVD group_deltas(R0), R6
-	ADD R5<<0, R6, R17
+	MOVD group_deltas(R0), R7
+	ADD R4<<0, R7, R17
 	FMOVQ F23, (R17)
-	MOVD group_losses(R0), R6
-	ADD R5<<0, R6, R17
+	MOVD group_losses(R0), R7
+	ADD R4<<0, R7, R17
 	FMOVQ (R17), F22
 	VFMLA V21.S4, V21.S4, V22.S4
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R7, R17
 	FMOVQ F22, (R17)
-	B l78
-l79:
-	CMP $2, R3
-	BNE l81
+	B l81
+l82:
+	CMP $2, R6
+	BNE l84
 	VEOR V21.B16, V21.B16, V21.B16
 	WORD $0x4e34f6b5 // FMAX V20, V21, V21
-	MOVD group_targets(R0), R6
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R5, R17
 	FMOVQ (R17), F22
 	WORD $0x4eb5d6d6 // FSUB V21, V22, V22
 	ADD $group_rate, R0, R17
@@ -1388,56 +1411,56 @@ l79:
 	WORD $0x6eb8e6b5 // FCMGT V24, V21, V21
 	VBSL V24.B16, V23.B16, V21.B16
 	WORD $0x6e35ded7 // FMUL V21, V22, V23
-	MOVD group_deltas(R0), R6
-	ADD R5<<0, R6, R17
+	MOVD group_deltas(R0), R7
+	ADD R4<<0, R7, R17
 	FMOVQ F23, (R17)
-	MOVD group_losses(R0), R6
-	ADD R5<<0, R6, R17
+	MOVD group_losses(R0), R7
+	ADD R4<<0, R7, R17
 	FMOVQ (R17), F21
 	VFMLA V22.S4, V22.S4, V21.S4
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R7, R17
 	FMOVQ F21, (R17)
-	B l80
-l81:
-	CMP $1, R3
-	BNE l83
-	MOVD group_targets(R0), R6
-	ADD R5<<0, R6, R17
+	B l83
+l84:
+	CMP $1, R6
+	BNE l86
+	ADD R4<<0, R5, R17
 	FMOVQ (R17), F21
 	WORD $0x4eb4d6b5 // FSUB V20, V21, V21
 	ADD $group_rate, R0, R17
 	VLD1R (R17), [V22.S4]
 	WORD $0x6e36deb7 // FMUL V22, V21, V23
-	MOVD group_deltas(R0), R6
-	ADD R5<<0, R6, R17
+	MOVD group_deltas(R0), R5
+	ADD R4<<0, R5, R17
 	FMOVQ F23, (R17)
-	MOVD group_losses(R0), R6
-	ADD R5<<0, R6, R17
+	MOVD group_losses(R0), R5
+	ADD R4<<0, R5, R17
 	FMOVQ (R17), F22
 	VFMLA V21.S4, V21.S4, V22.S4
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R5, R17
 	FMOVQ F22, (R17)
-	B l82
-l83:
-	MOVD group_logits(R0), R6
-	ADD R5<<0, R6, R17
+	B l85
+l86:
+	MOVD group_logits(R0), R5
+	ADD R4<<0, R5, R17
 	FMOVQ F20, (R17)
-l82:
-l80:
-l78:
-l76:
+l85:
+l83:
+l81:
+l79:
 	ADD $64, R1, R1
 	ADD $16, R2, R2
-	ADD $16, R5, R5
-	CMP R4, R5
-	BLT l75
-	CMP $0, R3
-	BNE l84
+	ADD $16, R4, R4
+	CMP R3, R4
+	BLT l78
+	MOVD group_outputKind(R0), R1
+	CMP $0, R1
+	BNE l87
 	MOVD group_sources(R0), R1
 	MOVD $0, R2
 	MOVD group_laneBytes(R0), R3
 	MOVD group_outputBytes(R0), R4
-l85:
+l88:
 	MOVD group_logits(R0), R5
 	ADD R2<<0, R5, R6
 	MOVD $4, R5
@@ -1445,32 +1468,32 @@ l85:
 	ADD $0, R6, R17
 	VLD1R (R17), [V20.S4]
 	CMP R7, R5
-	BGE l86
-l87:
+	BGE l89
+l90:
 	ADD R5<<0, R6, R17
 	VLD1R (R17), [V21.S4]
 	WORD $0x4e35f694 // FMAX V21, V20, V20
 	ADD $4, R5, R5
 	CMP R7, R5
-	BLT l87
-l86:
+	BLT l90
+l89:
 	MOVD group_folded(R0), R5
 	ADD R2<<0, R5, R6
 	MOVD group_outputBytes(R0), R5
 	MOVD $0, R7
-l88:
+l91:
 	ADD R7<<0, R6, R17
 	FMOVQ F20, (R17)
 	ADD $16, R7, R7
 	CMP R5, R7
-	BLT l88
+	BLT l91
 	ADD $source__size, R1, R1
 	ADD R4<<0, R2, R2
 	CMP R3, R2
-	BLT l85
+	BLT l88
 	MOVD group_laneBytes(R0), R1
 	MOVD $0, R2
-l89:
+l92:
 	MOVD group_logits(R0), R3
 	ADD R2<<0, R3, R17
 	FMOVQ (R17), F20
@@ -1501,12 +1524,12 @@ l89:
 	FMOVQ F23, (R17)
 	ADD $16, R2, R2
 	CMP R1, R2
-	BLT l89
+	BLT l92
 	MOVD group_sources(R0), R1
 	MOVD $0, R2
 	MOVD group_laneBytes(R0), R3
 	MOVD group_outputBytes(R0), R4
-l90:
+l93:
 	MOVD group_deltas(R0), R5
 	ADD R2<<0, R5, R6
 	MOVD $4, R5
@@ -1514,32 +1537,32 @@ l90:
 	ADD $0, R6, R17
 	VLD1R (R17), [V20.S4]
 	CMP R7, R5
-	BGE l91
-l92:
+	BGE l94
+l95:
 	ADD R5<<0, R6, R17
 	VLD1R (R17), [V21.S4]
 	WORD $0x4e35d694 // FADD V21, V20, V20
 	ADD $4, R5, R5
 	CMP R7, R5
-	BLT l92
-l91:
+	BLT l95
+l94:
 	MOVD group_folded(R0), R5
 	ADD R2<<0, R5, R6
 	MOVD group_outputBytes(R0), R5
 	MOVD $0, R7
-l93:
+l96:
 	ADD R7<<0, R6, R17
 	FMOVQ F20, (R17)
 	ADD $16, R7, R7
 	CMP R5, R7
-	BLT l93
+	BLT l96
 	ADD $source__size, R1, R1
 	ADD R4<<0, R2, R2
 	CMP R3, R2
-	BLT l90
+	BLT l93
 	MOVD group_laneBytes(R0), R1
 	MOVD $0, R2
-l94:
+l97:
 	MOVD group_folded(R0), R3
 	ADD R2<<0, R3, R17
 	FMOVQ (R17), F20
@@ -1592,8 +1615,8 @@ l94:
 	FMOVQ F20, (R17)
 	ADD $16, R2, R2
 	CMP R1, R2
-	BLT l94
-l84:
+	BLT l97
+l87:
 	MOVD group_row(R0), R1
 	MOVD R1, group_lastRow(R0)
 	ADD $1, R1, R2
@@ -1726,23 +1749,52 @@ l7:
 	CMP R3, R2
 	BLT l6
 l5:
+	MOVD group_sets(R0), R1
+	MOVD group_row(R0), R2
+	MOVD group_outputBytes(R0), R3
+	MUL R3, R2, R2
+	MOVD group_nextX(R0), R3
+	MOVD group_endX(R0), R4
+	MOVD group_setCount(R0), R5
+	ADD $0, R5, R6
+	CMP $0, R6
+	BLE l8
+l9:
+	MOVD source_y(R1), R5
+	ADD R2<<0, R5, R17
+	ADD $256, R17
+	PRFM (R17), PLDL1KEEP
+	MOVD source_x(R1), R5
+	ADD $0, R3, R7
+l10:
+	ADD R7<<0, R5, R17
+	ADD $256, R17
+	PRFM (R17), PLDL1KEEP
+	ADD $64, R7, R7
+	CMP R4, R7
+	BLT l10
+	ADD $source__size, R1, R1
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT l9
+l8:
 	MOVD group_tiles(R0), R1
 	MOVD group_hidden(R0), R2
 	MOVD group_tileCount(R0), R3
 	CMP $2, R3
-	BLT l8
-l9:
+	BLT l11
+l12:
 	ADD $0, R2, R4
 	ADD $384, R2, R2
+	MOVD 0*tile__size+tile_deltas(R1), R5
+	MOVD 1*tile__size+tile_deltas(R1), R6
 	FMOVQ (R4), F20
 	FMOVQ 64(R4), F21
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-	MOVD 0*tile__size+tile_deltas(R1), R5
-	MOVD 1*tile__size+tile_deltas(R1), R6
 	MOVD group_outputBytes(R0), R7
 	MOVD $0, R8
-l10:
+l13:
 	ADD R8<<0, R5, R17
 	VLD1R (R17), [V24.S4]
 	FMOVQ (R2), F25
@@ -1788,30 +1840,30 @@ l10:
 	ADD $128, R2, R2
 	ADD $4, R8, R8
 	CMP R7, R8
-	BLT l10
+	BLT l13
 	MOVD group_hiddenKind(R0), R5
 	CMP $4, R5
-	BNE l12
+	BNE l15
 	VMOV V20.B16, V24.B16
 	VFMLS V20.S4, V20.S4, V24.S4
 	WORD $0x6e38ded6 // FMUL V24, V22, V22
 	VMOV V21.B16, V24.B16
 	VFMLS V21.S4, V21.S4, V24.S4
 	WORD $0x6e38def7 // FMUL V24, V23, V23
-	B l11
-l12:
+	B l14
+l15:
 	CMP $3, R5
-	BNE l14
+	BNE l17
 	VMOV V1.B16, V24.B16
 	VFMLS V20.S4, V20.S4, V24.S4
 	WORD $0x6e38ded6 // FMUL V24, V22, V22
 	VMOV V1.B16, V24.B16
 	VFMLS V21.S4, V21.S4, V24.S4
 	WORD $0x6e38def7 // FMUL V24, V23, V23
-	B l13
-l14:
+	B l16
+l17:
 	CMP $2, R5
-	BNE l16
+	BNE l19
 	VEOR V24.B16, V24.B16, V24.B16
 	WORD $0x6eb8e694 // FCMGT V24, V20, V20
 	VMOV V20.B16, V31.B16
@@ -1822,11 +1874,11 @@ l14:
 	VMOV V21.B16, V31.B16
 	VBSL V20.B16, V23.B16, V31.B16
 	VMOV V31.B16, V23.B16
-	B l15
+	B l18
+l19:
+l18:
 l16:
-l15:
-l13:
-l11:
+l14:
 	FMOVQ 256(R4), F20
 	FMOVQ 288(R4), F21
 	VAND V21.B16, V22.B16, V24.B16
@@ -1865,12 +1917,12 @@ l11:
 	FMOVQ F25, 320(R4)
 	MOVD 0*tile__size+tile_shared(R1), R5
 	CMP $0, R5
-	BEQ l18
+	BEQ l21
 	MOVD 0*tile__size+tile_x(R1), R5
 	MOVD group_lastX(R0), R6
 	MOVD group_nextX(R0), R7
 	MOVD group_endX(R0), R8
-l19:
+l22:
 	ADD R6<<0, R5, R17
 	VLD1R (R17), [V20.S4]
 	ADD R7<<0, R5, R17
@@ -1917,15 +1969,15 @@ l19:
 	ADD $4, R6, R6
 	ADD $4, R7, R7
 	CMP R8, R7
-	BLT l19
-	B l17
-l18:
+	BLT l22
+	B l20
+l21:
 	MOVD 0*tile__size+tile_x(R1), R5
 	MOVD 1*tile__size+tile_x(R1), R6
 	MOVD group_lastX(R0), R7
 	MOVD group_nextX(R0), R8
 	MOVD group_endX(R0), R9
-l20:
+l23:
 	FMOVQ (R2), F20
 	ADD R7<<0, R5, R17
 	VLD1R (R17), [V21.S4]
@@ -1976,11 +2028,11 @@ l20:
 	ADD $4, R7, R7
 	ADD $4, R8, R8
 	CMP R9, R8
-	BLT l20
-l17:
+	BLT l23
+l20:
 	MOVD group_hiddenKind(R0), R5
 	CMP $4, R5
-	BNE l22
+	BNE l25
 	WORD $0x4e38f534 // FMAX V24, V9, V20
 	WORD $0x4eb4f515 // FMIN V20, V8, V21
 	VMOV V0.B16, V20.B16
@@ -2017,10 +2069,10 @@ l17:
 	FMOVQ 192(R4), F20
 	VAND V20.B16, V21.B16, V25.B16
 	FMOVQ F25, 64(R4)
-	B l21
-l22:
+	B l24
+l25:
 	CMP $3, R5
-	BNE l24
+	BNE l27
 	WORD $0x4e38f594 // FMAX V24, V12, V20
 	WORD $0x4eb4f555 // FMIN V20, V10, V21
 	VMOV V0.B16, V20.B16
@@ -2065,10 +2117,10 @@ l22:
 	FMOVQ 192(R4), F20
 	VAND V20.B16, V26.B16, V25.B16
 	FMOVQ F25, 64(R4)
-	B l23
-l24:
+	B l26
+l27:
 	CMP $2, R5
-	BNE l26
+	BNE l29
 	VEOR V20.B16, V20.B16, V20.B16
 	WORD $0x4e38f694 // FMAX V24, V20, V20
 	FMOVQ 128(R4), F21
@@ -2079,55 +2131,54 @@ l24:
 	FMOVQ 192(R4), F21
 	VAND V21.B16, V20.B16, V25.B16
 	FMOVQ F25, 64(R4)
-	B l25
-l26:
+	B l28
+l29:
 	FMOVQ 128(R4), F20
 	VAND V20.B16, V24.B16, V24.B16
 	FMOVQ F24, (R4)
 	FMOVQ 192(R4), F20
 	VAND V20.B16, V25.B16, V25.B16
 	FMOVQ F25, 64(R4)
-l25:
-l23:
-l21:
-	ADD $384, R4, R5
-	MOVD 0*tile__size+tile_from(R1), R4
+l28:
+l26:
+l24:
+	MOVD 0*tile__size+tile_from(R1), R5
 	MOVD 1*tile__size+tile_from(R1), R6
 	MOVD 0*tile__size+tile_to(R1), R7
 	MOVD 1*tile__size+tile_to(R1), R8
 	MOVD group_firstTotal(R0), R9
-l27:
-	ADD R9<<0, R4, R17
+l30:
+	ADD R9<<0, R5, R17
 	FMOVQ (R17), F20
-	FMOVQ (R5), F21
+	FMOVQ 384(R4), F21
 	VFMLA V21.S4, V24.S4, V20.S4
 	ADD R9<<0, R7, R17
 	FMOVQ F20, (R17)
 	ADD R9<<0, R6, R17
 	FMOVQ (R17), F20
-	FMOVQ 64(R5), F21
+	FMOVQ 448(R4), F21
 	VFMLA V21.S4, V25.S4, V20.S4
 	ADD R9<<0, R8, R17
 	FMOVQ F20, (R17)
-	ADD $128, R5, R5
+	ADD $128, R4, R4
 	ADD $16, R9, R9
 	CMP $0, R9
-	BLT l27
+	BLT l30
 	ADD $2*tile__size, R1, R1
 	ADD $-2, R3, R3
 	CMP $2, R3
-	BGE l9
-l8:
+	BGE l12
+l11:
 	CMP $0, R3
-	BLE l28
+	BLE l31
 	ADD $0, R2, R3
 	ADD $192, R2, R2
+	MOVD 0*tile__size+tile_deltas(R1), R4
 	FMOVQ (R3), F20
 	VEOR V21.B16, V21.B16, V21.B16
-	MOVD 0*tile__size+tile_deltas(R1), R4
 	MOVD group_outputBytes(R0), R5
 	MOVD $0, R6
-l29:
+l32:
 	ADD R6<<0, R4, R17
 	VLD1R (R17), [V22.S4]
 	FMOVQ (R2), F23
@@ -2152,34 +2203,34 @@ l29:
 	ADD $64, R2, R2
 	ADD $4, R6, R6
 	CMP R5, R6
-	BLT l29
+	BLT l32
 	MOVD group_hiddenKind(R0), R4
 	CMP $4, R4
-	BNE l31
+	BNE l34
 	VMOV V20.B16, V22.B16
 	VFMLS V20.S4, V20.S4, V22.S4
 	WORD $0x6e36deb5 // FMUL V22, V21, V21
-	B l30
-l31:
+	B l33
+l34:
 	CMP $3, R4
-	BNE l33
+	BNE l36
 	VMOV V1.B16, V22.B16
 	VFMLS V20.S4, V20.S4, V22.S4
 	WORD $0x6e36deb5 // FMUL V22, V21, V21
-	B l32
-l33:
+	B l35
+l36:
 	CMP $2, R4
-	BNE l35
+	BNE l38
 	VEOR V22.B16, V22.B16, V22.B16
 	WORD $0x6eb6e694 // FCMGT V22, V20, V20
 	VMOV V20.B16, V31.B16
 	VBSL V22.B16, V21.B16, V31.B16
 	VMOV V31.B16, V21.B16
-	B l34
+	B l37
+l38:
+l37:
 l35:
-l34:
-l32:
-l30:
+l33:
 	FMOVQ 128(R3), F20
 	FMOVQ 160(R3), F22
 	VAND V22.B16, V21.B16, V23.B16
@@ -2202,7 +2253,7 @@ l30:
 	MOVD group_lastX(R0), R5
 	MOVD group_nextX(R0), R6
 	MOVD group_endX(R0), R7
-l36:
+l39:
 	FMOVQ (R2), F20
 	ADD R5<<0, R4, R17
 	VLD1R (R17), [V22.S4]
@@ -2230,10 +2281,10 @@ l36:
 	ADD $4, R5, R5
 	ADD $4, R6, R6
 	CMP R7, R6
-	BLT l36
+	BLT l39
 	MOVD group_hiddenKind(R0), R2
 	CMP $4, R2
-	BNE l38
+	BNE l41
 	WORD $0x4e37f534 // FMAX V23, V9, V20
 	WORD $0x4eb4f515 // FMIN V20, V8, V21
 	VMOV V0.B16, V20.B16
@@ -2252,10 +2303,10 @@ l36:
 	FMOVQ 64(R3), F20
 	VAND V20.B16, V21.B16, V23.B16
 	FMOVQ F23, (R3)
-	B l37
-l38:
+	B l40
+l41:
 	CMP $3, R2
-	BNE l40
+	BNE l43
 	WORD $0x4e37f594 // FMAX V23, V12, V20
 	WORD $0x4eb4f555 // FMIN V20, V10, V21
 	VMOV V0.B16, V20.B16
@@ -2278,47 +2329,46 @@ l38:
 	FMOVQ 64(R3), F20
 	VAND V20.B16, V25.B16, V23.B16
 	FMOVQ F23, (R3)
-	B l39
-l40:
+	B l42
+l43:
 	CMP $2, R2
-	BNE l42
+	BNE l45
 	VEOR V20.B16, V20.B16, V20.B16
 	WORD $0x4e37f694 // FMAX V23, V20, V20
 	FMOVQ 64(R3), F21
 	VAND V21.B16, V20.B16, V23.B16
 	FMOVQ F23, (R3)
-	B l41
-l42:
+	B l44
+l45:
 	FMOVQ 64(R3), F20
 	VAND V20.B16, V23.B16, V23.B16
 	FMOVQ F23, (R3)
-l41:
-l39:
-l37:
-	ADD $192, R3, R2
-	MOVD 0*tile__size+tile_from(R1), R3
+l44:
+l42:
+l40:
+	MOVD 0*tile__size+tile_from(R1), R2
 	MOVD 0*tile__size+tile_to(R1), R4
 	MOVD group_firstTotal(R0), R1
-l43:
-	ADD R1<<0, R3, R17
+l46:
+	ADD R1<<0, R2, R17
 	FMOVQ (R17), F20
-	FMOVQ (R2), F21
+	FMOVQ 192(R3), F21
 	VFMLA V21.S4, V23.S4, V20.S4
 	ADD R1<<0, R4, R17
 	FMOVQ F20, (R17)
-	ADD $64, R2, R2
+	ADD $64, R3, R3
 	ADD $16, R1, R1
 	CMP $0, R1
-	BLT l43
-l28:
+	BLT l46
+l31:
 	MOVD group_totals(R0), R1
 	MOVD group_biases(R0), R2
-	MOVD group_outputKind(R0), R3
-	MOVD group_laneBytes(R0), R4
-	MOVD $0, R5
-l44:
+	MOVD group_laneBytes(R0), R3
+	MOVD $0, R4
+l47:
+	MOVD group_targets(R0), R5
 	MOVD group_deltas(R0), R6
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	FMOVQ (R17), F20
 	FMOVQ (R2), F21
 	FMOVQ 32(R2), F22
@@ -2352,8 +2402,9 @@ l44:
 	VUZP2 V24.S4, V23.S4, V23.S4
 	WORD $0x4e37d6b5 // FADD V23, V21, V21
 	WORD $0x4e35d694 // FADD V21, V20, V20
-	CMP $4, R3
-	BNE l46
+	MOVD group_outputKind(R0), R6
+	CMP $4, R6
+	BNE l49
 	WORD $0x4e34f535 // FMAX V20, V9, V21
 	WORD $0x4eb5f516 // FMIN V21, V8, V22
 	VMOV V0.B16, V21.B16
@@ -2369,8 +2420,7 @@ l44:
 	VMOV V22.B16, V23.B16
 	VFMLA V24.S4, V21.S4, V23.S4
 	WORD $0x6e37fed6 // FDIV V23, V22, V22
-	MOVD group_targets(R0), R6
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R5, R17
 	FMOVQ (R17), F21
 	WORD $0x4eb6d6b5 // FSUB V22, V21, V21
 	ADD $group_rate, R0, R17
@@ -2378,24 +2428,24 @@ l44:
 	VFMLS V22.S4, V22.S4, V22.S4
 	WORD $0x6e36def7 // FMUL V22, V23, V23
 	WORD $0x6e37deb6 // FMUL V23, V21, V22
-	MOVD group_rowWeights(R0), R6
-	ADD R5<<0, R6, R17
+	MOVD group_rowWeights(R0), R7
+	ADD R4<<0, R7, R17
 	FMOVQ (R17), F23
 	WORD $0x6e37deb8 // FMUL V23, V21, V24
 	WORD $0x6e37ded6 // FMUL V23, V22, V22
-	MOVD group_deltas(R0), R6
-	ADD R5<<0, R6, R17
+	MOVD group_deltas(R0), R7
+	ADD R4<<0, R7, R17
 	FMOVQ F22, (R17)
-	MOVD group_losses(R0), R6
-	ADD R5<<0, R6, R17
+	MOVD group_losses(R0), R7
+	ADD R4<<0, R7, R17
 	FMOVQ (R17), F22
 	VFMLA V21.S4, V24.S4, V22.S4
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R7, R17
 	FMOVQ F22, (R17)
-	B l45
-l46:
-	CMP $3, R3
-	BNE l48
+	B l48
+l49:
+	CMP $3, R6
+	BNE l51
 	WORD $0x4e34f595 // FMAX V20, V12, V21
 	WORD $0x4eb5f556 // FMIN V21, V10, V22
 	VMOV V0.B16, V21.B16
@@ -2415,8 +2465,7 @@ l46:
 	WORD $0x6e38def7 // FMUL V24, V23, V23
 	VFMLA V21.S4, V22.S4, V23.S4
 	WORD $0x6e37ff39 // FDIV V23, V25, V25
-	MOVD group_targets(R0), R6
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R5, R17
 	FMOVQ (R17), F21
 	WORD $0x4eb9d6b5 // FSUB V25, V21, V21
 	ADD $group_rate, R0, R17
@@ -2425,28 +2474,27 @@ l46:
 	VFMLS V25.S4, V25.S4, V23.S4
 	WORD $0x6e37ded6 // FMUL V23, V22, V22
 	WORD $0x6e36deb7 // FMUL V22, V21, V23
-	MOVD group_rowWeights(R0), R6
-	ADD R5<<0, R6, R17
+	MOVD group_rowWeights(R0), R7
+	ADD R4<<0, R7, R17
 	FMOVQ (R17), F22
 	WORD $0x6e36deb8 // FMUL V22, V21, V24
 	WORD $0x6e36def7 // FMUL V22, V23, V23
-	MOVD group_deltas(R0), R6
-	ADD R5<<0, R6, R17
+	MOVD group_deltas(R0), R7
+	ADD R4<<0, R7, R17
 	FMOVQ F23, (R17)
-	MOVD group_losses(R0), R6
-	ADD R5<<0, R6, R17
+	MOVD group_losses(R0), R7
+	ADD R4<<0, R7, R17
 	FMOVQ (R17), F22
 	VFMLA V21.S4, V24.S4, V22.S4
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R7, R17
 	FMOVQ F22, (R17)
-	B l47
-l48:
-	CMP $2, R3
-	BNE l50
+	B l50
+l51:
+	CMP $2, R6
+	BNE l53
 	VEOR V21.B16, V21.B16, V21.B16
 	WORD $0x4e34f6b5 // FMAX V20, V21, V21
-	MOVD group_targets(R0), R6
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R5, R17
 	FMOVQ (R17), F22
 	WORD $0x4eb5d6d6 // FSUB V21, V22, V22
 	ADD $group_rate, R0, R17
@@ -2455,66 +2503,66 @@ l48:
 	WORD $0x6eb8e6b5 // FCMGT V24, V21, V21
 	VBSL V24.B16, V23.B16, V21.B16
 	WORD $0x6e35ded7 // FMUL V21, V22, V23
-	MOVD group_rowWeights(R0), R6
-	ADD R5<<0, R6, R17
+	MOVD group_rowWeights(R0), R7
+	ADD R4<<0, R7, R17
 	FMOVQ (R17), F21
 	WORD $0x6e35ded8 // FMUL V21, V22, V24
 	WORD $0x6e35def7 // FMUL V21, V23, V23
-	MOVD group_deltas(R0), R6
-	ADD R5<<0, R6, R17
+	MOVD group_deltas(R0), R7
+	ADD R4<<0, R7, R17
 	FMOVQ F23, (R17)
-	MOVD group_losses(R0), R6
-	ADD R5<<0, R6, R17
+	MOVD group_losses(R0), R7
+	ADD R4<<0, R7, R17
 	FMOVQ (R17), F21
 	VFMLA V22.S4, V24.S4, V21.S4
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R7, R17
 	FMOVQ F21, (R17)
-	B l49
-l50:
-	CMP $1, R3
-	BNE l52
-	MOVD group_targets(R0), R6
-	ADD R5<<0, R6, R17
+	B l52
+l53:
+	CMP $1, R6
+	BNE l55
+	ADD R4<<0, R5, R17
 	FMOVQ (R17), F21
 	WORD $0x4eb4d6b5 // FSUB V20, V21, V21
 	ADD $group_rate, R0, R17
 	VLD1R (R17), [V22.S4]
 	WORD $0x6e36deb7 // FMUL V22, V21, V23
-	MOVD group_rowWeights(R0), R6
-	ADD R5<<0, R6, R17
+	MOVD group_rowWeights(R0), R5
+	ADD R4<<0, R5, R17
 	FMOVQ (R17), F22
 	WORD $0x6e36deb8 // FMUL V22, V21, V24
 	WORD $0x6e36def7 // FMUL V22, V23, V23
-	MOVD group_deltas(R0), R6
-	ADD R5<<0, R6, R17
+	MOVD group_deltas(R0), R5
+	ADD R4<<0, R5, R17
 	FMOVQ F23, (R17)
-	MOVD group_losses(R0), R6
-	ADD R5<<0, R6, R17
+	MOVD group_losses(R0), R5
+	ADD R4<<0, R5, R17
 	FMOVQ (R17), F22
 	VFMLA V21.S4, V24.S4, V22.S4
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R5, R17
 	FMOVQ F22, (R17)
-	B l51
-l52:
-	MOVD group_logits(R0), R6
-	ADD R5<<0, R6, R17
+	B l54
+l55:
+	MOVD group_logits(R0), R5
+	ADD R4<<0, R5, R17
 	FMOVQ F20, (R17)
-l51:
-l49:
-l47:
-l45:
+l54:
+l52:
+l50:
+l48:
 	ADD $64, R1, R1
 	ADD $64, R2, R2
-	ADD $16, R5, R5
-	CMP R4, R5
-	BLT l44
-	CMP $0, R3
-	BNE l53
+	ADD $16, R4, R4
+	CMP R3, R4
+	BLT l47
+	MOVD group_outputKind(R0), R1
+	CMP $0, R1
+	BNE l56
 	MOVD group_sources(R0), R1
 	MOVD $0, R2
 	MOVD group_laneBytes(R0), R3
 	MOVD group_outputBytes(R0), R4
-l54:
+l57:
 	MOVD group_logits(R0), R5
 	ADD R2<<0, R5, R6
 	MOVD $4, R5
@@ -2522,32 +2570,32 @@ l54:
 	ADD $0, R6, R17
 	VLD1R (R17), [V20.S4]
 	CMP R7, R5
-	BGE l55
-l56:
+	BGE l58
+l59:
 	ADD R5<<0, R6, R17
 	VLD1R (R17), [V21.S4]
 	WORD $0x4e35f694 // FMAX V21, V20, V20
 	ADD $4, R5, R5
 	CMP R7, R5
-	BLT l56
-l55:
+	BLT l59
+l58:
 	MOVD group_folded(R0), R5
 	ADD R2<<0, R5, R6
 	MOVD group_outputBytes(R0), R5
 	MOVD $0, R7
-l57:
+l60:
 	ADD R7<<0, R6, R17
 	FMOVQ F20, (R17)
 	ADD $16, R7, R7
 	CMP R5, R7
-	BLT l57
+	BLT l60
 	ADD $source__size, R1, R1
 	ADD R4<<0, R2, R2
 	CMP R3, R2
-	BLT l54
+	BLT l57
 	MOVD group_laneBytes(R0), R1
 	MOVD $0, R2
-l58:
+l61:
 	MOVD group_logits(R0), R3
 	ADD R2<<0, R3, R17
 	FMOVQ (R17), F20
@@ -2578,12 +2626,12 @@ l58:
 	FMOVQ F23, (R17)
 	ADD $16, R2, R2
 	CMP R1, R2
-	BLT l58
+	BLT l61
 	MOVD group_sources(R0), R1
 	MOVD $0, R2
 	MOVD group_laneBytes(R0), R3
 	MOVD group_outputBytes(R0), R4
-l59:
+l62:
 	MOVD group_deltas(R0), R5
 	ADD R2<<0, R5, R6
 	MOVD $4, R5
@@ -2591,32 +2639,32 @@ l59:
 	ADD $0, R6, R17
 	VLD1R (R17), [V20.S4]
 	CMP R7, R5
-	BGE l60
-l61:
+	BGE l63
+l64:
 	ADD R5<<0, R6, R17
 	VLD1R (R17), [V21.S4]
 	WORD $0x4e35d694 // FADD V21, V20, V20
 	ADD $4, R5, R5
 	CMP R7, R5
-	BLT l61
-l60:
+	BLT l64
+l63:
 	MOVD group_folded(R0), R5
 	ADD R2<<0, R5, R6
 	MOVD group_outputBytes(R0), R5
 	MOVD $0, R7
-l62:
+l65:
 	ADD R7<<0, R6, R17
 	FMOVQ F20, (R17)
 	ADD $16, R7, R7
 	CMP R5, R7
-	BLT l62
+	BLT l65
 	ADD $source__size, R1, R1
 	ADD R4<<0, R2, R2
 	CMP R3, R2
-	BLT l59
+	BLT l62
 	MOVD group_laneBytes(R0), R1
 	MOVD $0, R2
-l63:
+l66:
 	MOVD group_folded(R0), R3
 	ADD R2<<0, R3, R17
 	FMOVQ (R17), F20
@@ -2677,8 +2725,8 @@ l63:
 	FMOVQ F20, (R17)
 	ADD $16, R2, R2
 	CMP R1, R2
-	BLT l63
-l53:
+	BLT l66
+l56:
 	MOVD group_row(R0), R1
 	MOVD R1, group_lastRow(R0)
 	ADD $1, R1, R2
@@ -2686,6 +2734,973 @@ l53:
 	MOVD group_finalRow(R0), R2
 	CMP R2, R1
 	BLT l1
+	RET
+
+// func onlineStacksNEON(state *group)
+TEXT ·onlineStacksNEON(SB), NOSPLIT, $0-8
+	MOVD $x4b40007f<>(SB), R17
+	FMOVQ (R17), F0
+	MOVD $x3f800000<>(SB), R17
+	FMOVQ (R17), F1
+	MOVD $x4038aa3b<>(SB), R17
+	FMOVQ (R17), F2
+	MOVD $x410ad828<>(SB), R17
+	FMOVQ (R17), F3
+	MOVD $xbfb8aa3b<>(SB), R17
+	FMOVQ (R17), F4
+	MOVD $x3d6c9820<>(SB), R17
+	FMOVQ (R17), F5
+	MOVD $x40c05bfe<>(SB), R17
+	FMOVQ (R17), F6
+	MOVD $x41200000<>(SB), R17
+	FMOVQ (R17), F7
+	MOVD $x41a68270<>(SB), R17
+	FMOVQ (R17), F8
+	MOVD $x41c84fb2<>(SB), R17
+	FMOVQ (R17), F9
+	MOVD $x42a00000<>(SB), R17
+	FMOVQ (R17), F10
+	MOVD $xc1200000<>(SB), R17
+	FMOVQ (R17), F11
+	MOVD $xc2a00000<>(SB), R17
+	FMOVQ (R17), F12
+	MOVD state+0(FP), R0
+l1:
+	MOVD group_inputBytes(R0), R1
+	MOVD group_row(R0), R2
+	MUL R1, R2, R2
+	MOVD group_lastRow(R0), R3
+	MUL R1, R3, R3
+	MOVD R3, group_lastX(R0)
+	MOVD R2, group_nextX(R0)
+	ADD R1<<0, R2, R3
+	MOVD R3, group_endX(R0)
+	MOVD group_stacks(R0), R1
+	MOVD group_stackCount(R0), R2
+	ADD $0, R2, R3
+	CMP $0, R3
+	BLE l2
+l3:
+	MOVD stack_w(R1), R2
+	MOVD stack_units(R1), R4
+	CMP $4, R4
+	BLT l4
+l5:
+	MOVD stack_stride(R1), R5
+	ADD R5<<1, R2, R6
+	ADD R5<<0, R6, R7
+	MOVD group_deltas(R0), R6
+	MOVD stack_lanes(R1), R8
+	ADD R8<<0, R6, R9
+	FMOVQ (R2), F13
+	FMOVQ 16(R2), F14
+	FMOVQ 32(R2), F15
+	FMOVQ 48(R2), F16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	VEOR V20.B16, V20.B16, V20.B16
+	MOVD group_outputBytes(R0), R6
+	MOVD $0, R8
+l6:
+	ADD R8<<0, R9, R17
+	FMOVQ (R17), F21
+	FMOVQ (R7), F22
+	VFMLA V22.S4, V21.S4, V17.S4
+	VFMLA V13.S4, V21.S4, V22.S4
+	FMOVQ F22, (R7)
+	FMOVQ 16(R7), F22
+	VFMLA V22.S4, V21.S4, V18.S4
+	VFMLA V14.S4, V21.S4, V22.S4
+	FMOVQ F22, 16(R7)
+	FMOVQ 32(R7), F22
+	VFMLA V22.S4, V21.S4, V19.S4
+	VFMLA V15.S4, V21.S4, V22.S4
+	FMOVQ F22, 32(R7)
+	FMOVQ 48(R7), F22
+	VFMLA V22.S4, V21.S4, V20.S4
+	VFMLA V16.S4, V21.S4, V22.S4
+	FMOVQ F22, 48(R7)
+	ADD R5<<0, R7, R7
+	ADD $16, R8, R8
+	CMP R6, R8
+	BLT l6
+	MOVD group_hiddenKind(R0), R6
+	CMP $4, R6
+	BNE l8
+	VMOV V13.B16, V21.B16
+	VFMLS V13.S4, V13.S4, V21.S4
+	WORD $0x6e35de31 // FMUL V21, V17, V17
+	VMOV V14.B16, V21.B16
+	VFMLS V14.S4, V14.S4, V21.S4
+	WORD $0x6e35de52 // FMUL V21, V18, V18
+	VMOV V15.B16, V21.B16
+	VFMLS V15.S4, V15.S4, V21.S4
+	WORD $0x6e35de73 // FMUL V21, V19, V19
+	VMOV V16.B16, V21.B16
+	VFMLS V16.S4, V16.S4, V21.S4
+	WORD $0x6e35de94 // FMUL V21, V20, V20
+	B l7
+l8:
+	CMP $3, R6
+	BNE l10
+	VMOV V1.B16, V21.B16
+	VFMLS V13.S4, V13.S4, V21.S4
+	WORD $0x6e35de31 // FMUL V21, V17, V17
+	VMOV V1.B16, V21.B16
+	VFMLS V14.S4, V14.S4, V21.S4
+	WORD $0x6e35de52 // FMUL V21, V18, V18
+	VMOV V1.B16, V21.B16
+	VFMLS V15.S4, V15.S4, V21.S4
+	WORD $0x6e35de73 // FMUL V21, V19, V19
+	VMOV V1.B16, V21.B16
+	VFMLS V16.S4, V16.S4, V21.S4
+	WORD $0x6e35de94 // FMUL V21, V20, V20
+	B l9
+l10:
+	CMP $2, R6
+	BNE l12
+	VEOR V21.B16, V21.B16, V21.B16
+	WORD $0x6eb5e5ad // FCMGT V21, V13, V13
+	VMOV V13.B16, V31.B16
+	VBSL V21.B16, V17.B16, V31.B16
+	VMOV V31.B16, V17.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	WORD $0x6eade5ce // FCMGT V13, V14, V14
+	VMOV V14.B16, V31.B16
+	VBSL V13.B16, V18.B16, V31.B16
+	VMOV V31.B16, V18.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	WORD $0x6eade5ef // FCMGT V13, V15, V15
+	VMOV V15.B16, V31.B16
+	VBSL V13.B16, V19.B16, V31.B16
+	VMOV V31.B16, V19.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	WORD $0x6eade610 // FCMGT V13, V16, V16
+	VMOV V16.B16, V31.B16
+	VBSL V13.B16, V20.B16, V31.B16
+	VMOV V31.B16, V20.B16
+	B l11
+l12:
+l11:
+l9:
+l7:
+	ADD R5<<1, R2, R17
+	FMOVQ (R17), F13
+	WORD $0x4e2dd62e // FADD V13, V17, V14
+	ADD R5<<1, R2, R17
+	FMOVQ F14, (R17)
+	ADD R5<<1, R2, R17
+	FMOVQ 16(R17), F13
+	WORD $0x4e2dd64f // FADD V13, V18, V15
+	ADD R5<<1, R2, R17
+	FMOVQ F15, 16(R17)
+	ADD R5<<1, R2, R17
+	FMOVQ 32(R17), F13
+	WORD $0x4e2dd670 // FADD V13, V19, V16
+	ADD R5<<1, R2, R17
+	FMOVQ F16, 32(R17)
+	ADD R5<<1, R2, R17
+	FMOVQ 48(R17), F13
+	WORD $0x4e2dd695 // FADD V13, V20, V21
+	ADD R5<<1, R2, R17
+	FMOVQ F21, 48(R17)
+	MOVD stack_x(R1), R6
+	MOVD group_lastX(R0), R8
+	MOVD group_nextX(R0), R9
+	MOVD group_endX(R0), R10
+l13:
+	ADD R8<<0, R6, R17
+	FMOVQ (R17), F13
+	ADD R9<<0, R6, R17
+	FMOVQ (R17), F22
+	FMOVQ (R7), F23
+	VFMLA V13.S4, V17.S4, V23.S4
+	FMOVQ F23, (R7)
+	VFMLA V22.S4, V23.S4, V14.S4
+	FMOVQ 16(R7), F23
+	VFMLA V13.S4, V18.S4, V23.S4
+	FMOVQ F23, 16(R7)
+	VFMLA V22.S4, V23.S4, V15.S4
+	FMOVQ 32(R7), F23
+	VFMLA V13.S4, V19.S4, V23.S4
+	FMOVQ F23, 32(R7)
+	VFMLA V22.S4, V23.S4, V16.S4
+	FMOVQ 48(R7), F23
+	VFMLA V13.S4, V20.S4, V23.S4
+	FMOVQ F23, 48(R7)
+	VFMLA V22.S4, V23.S4, V21.S4
+	ADD R5<<0, R7, R7
+	ADD $16, R8, R8
+	ADD $16, R9, R9
+	CMP R10, R9
+	BLT l13
+	MOVD group_hiddenKind(R0), R6
+	CMP $4, R6
+	BNE l15
+	WORD $0x4e2ef58d // FMAX V14, V12, V13
+	WORD $0x4eadf551 // FMIN V13, V10, V17
+	VMOV V0.B16, V13.B16
+	VFMLA V4.S4, V17.S4, V13.S4
+	WORD $0x4eadd412 // FSUB V13, V0, V18
+	VFMLA V4.S4, V17.S4, V18.S4
+	VSHL $23, V13.S4, V13.S4
+	VMOV V9.B16, V17.B16
+	VFMLA V18.S4, V18.S4, V17.S4
+	VMOV V17.B16, V19.B16
+	VFMLA V3.S4, V18.S4, V19.S4
+	VFMLS V3.S4, V18.S4, V17.S4
+	VMOV V17.B16, V18.B16
+	VFMLA V19.S4, V13.S4, V18.S4
+	WORD $0x6e32fe31 // FDIV V18, V17, V17
+	ADD R5<<0, R2, R17
+	FMOVQ (R17), F13
+	VAND V13.B16, V17.B16, V14.B16
+	FMOVQ F14, (R2)
+	WORD $0x4e2ff58d // FMAX V15, V12, V13
+	WORD $0x4eadf551 // FMIN V13, V10, V17
+	VMOV V0.B16, V13.B16
+	VFMLA V4.S4, V17.S4, V13.S4
+	WORD $0x4eadd412 // FSUB V13, V0, V18
+	VFMLA V4.S4, V17.S4, V18.S4
+	VSHL $23, V13.S4, V13.S4
+	VMOV V9.B16, V17.B16
+	VFMLA V18.S4, V18.S4, V17.S4
+	VMOV V17.B16, V19.B16
+	VFMLA V3.S4, V18.S4, V19.S4
+	VFMLS V3.S4, V18.S4, V17.S4
+	VMOV V17.B16, V18.B16
+	VFMLA V19.S4, V13.S4, V18.S4
+	WORD $0x6e32fe31 // FDIV V18, V17, V17
+	ADD R5<<0, R2, R17
+	FMOVQ 16(R17), F13
+	VAND V13.B16, V17.B16, V15.B16
+	FMOVQ F15, 16(R2)
+	WORD $0x4e30f58d // FMAX V16, V12, V13
+	WORD $0x4eadf551 // FMIN V13, V10, V17
+	VMOV V0.B16, V13.B16
+	VFMLA V4.S4, V17.S4, V13.S4
+	WORD $0x4eadd412 // FSUB V13, V0, V18
+	VFMLA V4.S4, V17.S4, V18.S4
+	VSHL $23, V13.S4, V13.S4
+	VMOV V9.B16, V17.B16
+	VFMLA V18.S4, V18.S4, V17.S4
+	VMOV V17.B16, V19.B16
+	VFMLA V3.S4, V18.S4, V19.S4
+	VFMLS V3.S4, V18.S4, V17.S4
+	VMOV V17.B16, V18.B16
+	VFMLA V19.S4, V13.S4, V18.S4
+	WORD $0x6e32fe31 // FDIV V18, V17, V17
+	ADD R5<<0, R2, R17
+	FMOVQ 32(R17), F13
+	VAND V13.B16, V17.B16, V16.B16
+	FMOVQ F16, 32(R2)
+	WORD $0x4e35f58d // FMAX V21, V12, V13
+	WORD $0x4eadf551 // FMIN V13, V10, V17
+	VMOV V0.B16, V13.B16
+	VFMLA V4.S4, V17.S4, V13.S4
+	WORD $0x4eadd412 // FSUB V13, V0, V18
+	VFMLA V4.S4, V17.S4, V18.S4
+	VSHL $23, V13.S4, V13.S4
+	VMOV V9.B16, V17.B16
+	VFMLA V18.S4, V18.S4, V17.S4
+	VMOV V17.B16, V19.B16
+	VFMLA V3.S4, V18.S4, V19.S4
+	VFMLS V3.S4, V18.S4, V17.S4
+	VMOV V17.B16, V18.B16
+	VFMLA V19.S4, V13.S4, V18.S4
+	WORD $0x6e32fe31 // FDIV V18, V17, V17
+	ADD R5<<0, R2, R17
+	FMOVQ 48(R17), F13
+	VAND V13.B16, V17.B16, V21.B16
+	FMOVQ F21, 48(R2)
+	B l14
+l15:
+	CMP $3, R6
+	BNE l17
+	WORD $0x4e2ef56d // FMAX V14, V11, V13
+	WORD $0x4eadf4f1 // FMIN V13, V7, V17
+	VMOV V0.B16, V13.B16
+	VFMLA V2.S4, V17.S4, V13.S4
+	WORD $0x4eadd412 // FSUB V13, V0, V18
+	VFMLA V2.S4, V17.S4, V18.S4
+	VSHL $23, V13.S4, V13.S4
+	VMOV V8.B16, V17.B16
+	VFMLA V18.S4, V18.S4, V17.S4
+	VMOV V6.B16, V19.B16
+	VFMLA V5.S4, V17.S4, V19.S4
+	WORD $0x6e33de52 // FMUL V19, V18, V18
+	WORD $0x4ea1d5b3 // FSUB V1, V13, V19
+	WORD $0x4e21d5ad // FADD V1, V13, V13
+	WORD $0x6e2dde54 // FMUL V13, V18, V20
+	VFMLA V19.S4, V17.S4, V20.S4
+	WORD $0x6e33de52 // FMUL V19, V18, V18
+	VFMLA V13.S4, V17.S4, V18.S4
+	WORD $0x6e32fe94 // FDIV V18, V20, V20
+	ADD R5<<0, R2, R17
+	FMOVQ (R17), F13
+	VAND V13.B16, V20.B16, V14.B16
+	FMOVQ F14, (R2)
+	WORD $0x4e2ff56d // FMAX V15, V11, V13
+	WORD $0x4eadf4f1 // FMIN V13, V7, V17
+	VMOV V0.B16, V13.B16
+	VFMLA V2.S4, V17.S4, V13.S4
+	WORD $0x4eadd412 // FSUB V13, V0, V18
+	VFMLA V2.S4, V17.S4, V18.S4
+	VSHL $23, V13.S4, V13.S4
+	VMOV V8.B16, V17.B16
+	VFMLA V18.S4, V18.S4, V17.S4
+	VMOV V6.B16, V19.B16
+	VFMLA V5.S4, V17.S4, V19.S4
+	WORD $0x6e33de52 // FMUL V19, V18, V18
+	WORD $0x4ea1d5b3 // FSUB V1, V13, V19
+	WORD $0x4e21d5ad // FADD V1, V13, V13
+	WORD $0x6e2dde54 // FMUL V13, V18, V20
+	VFMLA V19.S4, V17.S4, V20.S4
+	WORD $0x6e33de52 // FMUL V19, V18, V18
+	VFMLA V13.S4, V17.S4, V18.S4
+	WORD $0x6e32fe94 // FDIV V18, V20, V20
+	ADD R5<<0, R2, R17
+	FMOVQ 16(R17), F13
+	VAND V13.B16, V20.B16, V15.B16
+	FMOVQ F15, 16(R2)
+	WORD $0x4e30f56d // FMAX V16, V11, V13
+	WORD $0x4eadf4f1 // FMIN V13, V7, V17
+	VMOV V0.B16, V13.B16
+	VFMLA V2.S4, V17.S4, V13.S4
+	WORD $0x4eadd412 // FSUB V13, V0, V18
+	VFMLA V2.S4, V17.S4, V18.S4
+	VSHL $23, V13.S4, V13.S4
+	VMOV V8.B16, V17.B16
+	VFMLA V18.S4, V18.S4, V17.S4
+	VMOV V6.B16, V19.B16
+	VFMLA V5.S4, V17.S4, V19.S4
+	WORD $0x6e33de52 // FMUL V19, V18, V18
+	WORD $0x4ea1d5b3 // FSUB V1, V13, V19
+	WORD $0x4e21d5ad // FADD V1, V13, V13
+	WORD $0x6e2dde54 // FMUL V13, V18, V20
+	VFMLA V19.S4, V17.S4, V20.S4
+	WORD $0x6e33de52 // FMUL V19, V18, V18
+	VFMLA V13.S4, V17.S4, V18.S4
+	WORD $0x6e32fe94 // FDIV V18, V20, V20
+	ADD R5<<0, R2, R17
+	FMOVQ 32(R17), F13
+	VAND V13.B16, V20.B16, V16.B16
+	FMOVQ F16, 32(R2)
+	WORD $0x4e35f56d // FMAX V21, V11, V13
+	WORD $0x4eadf4f1 // FMIN V13, V7, V17
+	VMOV V0.B16, V13.B16
+	VFMLA V2.S4, V17.S4, V13.S4
+	WORD $0x4eadd412 // FSUB V13, V0, V18
+	VFMLA V2.S4, V17.S4, V18.S4
+	VSHL $23, V13.S4, V13.S4
+	VMOV V8.B16, V17.B16
+	VFMLA V18.S4, V18.S4, V17.S4
+	VMOV V6.B16, V19.B16
+	VFMLA V5.S4, V17.S4, V19.S4
+	WORD $0x6e33de52 // FMUL V19, V18, V18
+	WORD $0x4ea1d5b3 // FSUB V1, V13, V19
+	WORD $0x4e21d5ad // FADD V1, V13, V13
+	WORD $0x6e2dde54 // FMUL V13, V18, V20
+	VFMLA V19.S4, V17.S4, V20.S4
+	WORD $0x6e33de52 // FMUL V19, V18, V18
+	VFMLA V13.S4, V17.S4, V18.S4
+	WORD $0x6e32fe94 // FDIV V18, V20, V20
+	ADD R5<<0, R2, R17
+	FMOVQ 48(R17), F13
+	VAND V13.B16, V20.B16, V21.B16
+	FMOVQ F21, 48(R2)
+	B l16
+l17:
+	CMP $2, R6
+	BNE l19
+	VEOR V13.B16, V13.B16, V13.B16
+	WORD $0x4e2ef5ad // FMAX V14, V13, V13
+	ADD R5<<0, R2, R17
+	FMOVQ (R17), F17
+	VAND V17.B16, V13.B16, V14.B16
+	FMOVQ F14, (R2)
+	VEOR V13.B16, V13.B16, V13.B16
+	WORD $0x4e2ff5ad // FMAX V15, V13, V13
+	ADD R5<<0, R2, R17
+	FMOVQ 16(R17), F17
+	VAND V17.B16, V13.B16, V15.B16
+	FMOVQ F15, 16(R2)
+	VEOR V13.B16, V13.B16, V13.B16
+	WORD $0x4e30f5ad // FMAX V16, V13, V13
+	ADD R5<<0, R2, R17
+	FMOVQ 32(R17), F17
+	VAND V17.B16, V13.B16, V16.B16
+	FMOVQ F16, 32(R2)
+	VEOR V13.B16, V13.B16, V13.B16
+	WORD $0x4e35f5ad // FMAX V21, V13, V13
+	ADD R5<<0, R2, R17
+	FMOVQ 48(R17), F17
+	VAND V17.B16, V13.B16, V21.B16
+	FMOVQ F21, 48(R2)
+	B l18
+l19:
+	ADD R5<<0, R2, R17
+	FMOVQ (R17), F13
+	VAND V13.B16, V14.B16, V14.B16
+	FMOVQ F14, (R2)
+	ADD R5<<0, R2, R17
+	FMOVQ 16(R17), F13
+	VAND V13.B16, V15.B16, V15.B16
+	FMOVQ F15, 16(R2)
+	ADD R5<<0, R2, R17
+	FMOVQ 32(R17), F13
+	VAND V13.B16, V16.B16, V16.B16
+	FMOVQ F16, 32(R2)
+	ADD R5<<0, R2, R17
+	FMOVQ 48(R17), F13
+	VAND V13.B16, V21.B16, V21.B16
+	FMOVQ F21, 48(R2)
+l18:
+l16:
+l14:
+	ADD $64, R2, R2
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE l5
+l4:
+	CMP $0, R4
+	BLE l20
+	MOVD stack_stride(R1), R4
+	ADD R4<<1, R2, R5
+	ADD R4<<0, R5, R6
+	MOVD group_deltas(R0), R5
+	MOVD stack_lanes(R1), R7
+	ADD R7<<0, R5, R8
+	FMOVQ (R2), F13
+	FMOVQ 16(R2), F14
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	MOVD group_outputBytes(R0), R5
+	MOVD $0, R7
+l21:
+	ADD R7<<0, R8, R17
+	FMOVQ (R17), F17
+	FMOVQ (R6), F18
+	VFMLA V18.S4, V17.S4, V15.S4
+	VFMLA V13.S4, V17.S4, V18.S4
+	FMOVQ F18, (R6)
+	FMOVQ 16(R6), F18
+	VFMLA V18.S4, V17.S4, V16.S4
+	VFMLA V14.S4, V17.S4, V18.S4
+	FMOVQ F18, 16(R6)
+	ADD R4<<0, R6, R6
+	ADD $16, R7, R7
+	CMP R5, R7
+	BLT l21
+	MOVD group_hiddenKind(R0), R5
+	CMP $4, R5
+	BNE l23
+	VMOV V13.B16, V17.B16
+	VFMLS V13.S4, V13.S4, V17.S4
+	WORD $0x6e31ddef // FMUL V17, V15, V15
+	VMOV V14.B16, V17.B16
+	VFMLS V14.S4, V14.S4, V17.S4
+	WORD $0x6e31de10 // FMUL V17, V16, V16
+	B l22
+l23:
+	CMP $3, R5
+	BNE l25
+	VMOV V1.B16, V17.B16
+	VFMLS V13.S4, V13.S4, V17.S4
+	WORD $0x6e31ddef // FMUL V17, V15, V15
+	VMOV V1.B16, V17.B16
+	VFMLS V14.S4, V14.S4, V17.S4
+	WORD $0x6e31de10 // FMUL V17, V16, V16
+	B l24
+l25:
+	CMP $2, R5
+	BNE l27
+	VEOR V17.B16, V17.B16, V17.B16
+	WORD $0x6eb1e5ad // FCMGT V17, V13, V13
+	VMOV V13.B16, V31.B16
+	VBSL V17.B16, V15.B16, V31.B16
+	VMOV V31.B16, V15.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	WORD $0x6eade5ce // FCMGT V13, V14, V14
+	VMOV V14.B16, V31.B16
+	VBSL V13.B16, V16.B16, V31.B16
+	VMOV V31.B16, V16.B16
+	B l26
+l27:
+l26:
+l24:
+l22:
+	ADD R4<<1, R2, R17
+	FMOVQ (R17), F13
+	WORD $0x4e2dd5ee // FADD V13, V15, V14
+	ADD R4<<1, R2, R17
+	FMOVQ F14, (R17)
+	ADD R4<<1, R2, R17
+	FMOVQ 16(R17), F13
+	WORD $0x4e2dd611 // FADD V13, V16, V17
+	ADD R4<<1, R2, R17
+	FMOVQ F17, 16(R17)
+	MOVD stack_x(R1), R5
+	MOVD group_lastX(R0), R7
+	MOVD group_nextX(R0), R8
+	MOVD group_endX(R0), R9
+l28:
+	ADD R7<<0, R5, R17
+	FMOVQ (R17), F13
+	ADD R8<<0, R5, R17
+	FMOVQ (R17), F18
+	FMOVQ (R6), F19
+	VFMLA V13.S4, V15.S4, V19.S4
+	FMOVQ F19, (R6)
+	VFMLA V18.S4, V19.S4, V14.S4
+	FMOVQ 16(R6), F19
+	VFMLA V13.S4, V16.S4, V19.S4
+	FMOVQ F19, 16(R6)
+	VFMLA V18.S4, V19.S4, V17.S4
+	ADD R4<<0, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	CMP R9, R8
+	BLT l28
+	MOVD group_hiddenKind(R0), R5
+	CMP $4, R5
+	BNE l30
+	WORD $0x4e2ef58d // FMAX V14, V12, V13
+	WORD $0x4eadf54f // FMIN V13, V10, V15
+	VMOV V0.B16, V13.B16
+	VFMLA V4.S4, V15.S4, V13.S4
+	WORD $0x4eadd410 // FSUB V13, V0, V16
+	VFMLA V4.S4, V15.S4, V16.S4
+	VSHL $23, V13.S4, V13.S4
+	VMOV V9.B16, V15.B16
+	VFMLA V16.S4, V16.S4, V15.S4
+	VMOV V15.B16, V18.B16
+	VFMLA V3.S4, V16.S4, V18.S4
+	VFMLS V3.S4, V16.S4, V15.S4
+	VMOV V15.B16, V16.B16
+	VFMLA V18.S4, V13.S4, V16.S4
+	WORD $0x6e30fdef // FDIV V16, V15, V15
+	ADD R4<<0, R2, R17
+	FMOVQ (R17), F13
+	VAND V13.B16, V15.B16, V14.B16
+	FMOVQ F14, (R2)
+	WORD $0x4e31f58d // FMAX V17, V12, V13
+	WORD $0x4eadf54f // FMIN V13, V10, V15
+	VMOV V0.B16, V13.B16
+	VFMLA V4.S4, V15.S4, V13.S4
+	WORD $0x4eadd410 // FSUB V13, V0, V16
+	VFMLA V4.S4, V15.S4, V16.S4
+	VSHL $23, V13.S4, V13.S4
+	VMOV V9.B16, V15.B16
+	VFMLA V16.S4, V16.S4, V15.S4
+	VMOV V15.B16, V18.B16
+	VFMLA V3.S4, V16.S4, V18.S4
+	VFMLS V3.S4, V16.S4, V15.S4
+	VMOV V15.B16, V16.B16
+	VFMLA V18.S4, V13.S4, V16.S4
+	WORD $0x6e30fdef // FDIV V16, V15, V15
+	ADD R4<<0, R2, R17
+	FMOVQ 16(R17), F13
+	VAND V13.B16, V15.B16, V17.B16
+	FMOVQ F17, 16(R2)
+	B l29
+l30:
+	CMP $3, R5
+	BNE l32
+	WORD $0x4e2ef56d // FMAX V14, V11, V13
+	WORD $0x4eadf4ef // FMIN V13, V7, V15
+	VMOV V0.B16, V13.B16
+	VFMLA V2.S4, V15.S4, V13.S4
+	WORD $0x4eadd410 // FSUB V13, V0, V16
+	VFMLA V2.S4, V15.S4, V16.S4
+	VSHL $23, V13.S4, V13.S4
+	VMOV V8.B16, V15.B16
+	VFMLA V16.S4, V16.S4, V15.S4
+	VMOV V6.B16, V18.B16
+	VFMLA V5.S4, V15.S4, V18.S4
+	WORD $0x6e32de10 // FMUL V18, V16, V16
+	WORD $0x4ea1d5b2 // FSUB V1, V13, V18
+	WORD $0x4e21d5ad // FADD V1, V13, V13
+	WORD $0x6e2dde13 // FMUL V13, V16, V19
+	VFMLA V18.S4, V15.S4, V19.S4
+	WORD $0x6e32de10 // FMUL V18, V16, V16
+	VFMLA V13.S4, V15.S4, V16.S4
+	WORD $0x6e30fe73 // FDIV V16, V19, V19
+	ADD R4<<0, R2, R17
+	FMOVQ (R17), F13
+	VAND V13.B16, V19.B16, V14.B16
+	FMOVQ F14, (R2)
+	WORD $0x4e31f56d // FMAX V17, V11, V13
+	WORD $0x4eadf4ef // FMIN V13, V7, V15
+	VMOV V0.B16, V13.B16
+	VFMLA V2.S4, V15.S4, V13.S4
+	WORD $0x4eadd410 // FSUB V13, V0, V16
+	VFMLA V2.S4, V15.S4, V16.S4
+	VSHL $23, V13.S4, V13.S4
+	VMOV V8.B16, V15.B16
+	VFMLA V16.S4, V16.S4, V15.S4
+	VMOV V6.B16, V18.B16
+	VFMLA V5.S4, V15.S4, V18.S4
+	WORD $0x6e32de10 // FMUL V18, V16, V16
+	WORD $0x4ea1d5b2 // FSUB V1, V13, V18
+	WORD $0x4e21d5ad // FADD V1, V13, V13
+	WORD $0x6e2dde13 // FMUL V13, V16, V19
+	VFMLA V18.S4, V15.S4, V19.S4
+	WORD $0x6e32de10 // FMUL V18, V16, V16
+	VFMLA V13.S4, V15.S4, V16.S4
+	WORD $0x6e30fe73 // FDIV V16, V19, V19
+	ADD R4<<0, R2, R17
+	FMOVQ 16(R17), F13
+	VAND V13.B16, V19.B16, V17.B16
+	FMOVQ F17, 16(R2)
+	B l31
+l32:
+	CMP $2, R5
+	BNE l34
+	VEOR V13.B16, V13.B16, V13.B16
+	WORD $0x4e2ef5ad // FMAX V14, V13, V13
+	ADD R4<<0, R2, R17
+	FMOVQ (R17), F15
+	VAND V15.B16, V13.B16, V14.B16
+	FMOVQ F14, (R2)
+	VEOR V13.B16, V13.B16, V13.B16
+	WORD $0x4e31f5ad // FMAX V17, V13, V13
+	ADD R4<<0, R2, R17
+	FMOVQ 16(R17), F15
+	VAND V15.B16, V13.B16, V17.B16
+	FMOVQ F17, 16(R2)
+	B l33
+l34:
+	ADD R4<<0, R2, R17
+	FMOVQ (R17), F13
+	VAND V13.B16, V14.B16, V14.B16
+	FMOVQ F14, (R2)
+	ADD R4<<0, R2, R17
+	FMOVQ 16(R17), F13
+	VAND V13.B16, V17.B16, V17.B16
+	FMOVQ F17, 16(R2)
+l33:
+l31:
+l29:
+l20:
+	ADD $stack__size, R1, R1
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT l3
+l2:
+	MOVD group_stacks(R0), R1
+	MOVD group_stackCount(R0), R2
+	ADD $0, R2, R3
+	CMP $0, R3
+	BLE l35
+l36:
+	MOVD stack_w(R1), R2
+	MOVD stack_stride(R1), R4
+	MOVD stack_lanes(R1), R5
+	ADD R4<<1, R2, R6
+	ADD R4<<0, R6, R7
+	MOVD stack_y(R1), R6
+	MOVD group_row(R0), R8
+	MOVD group_outputBytes(R0), R9
+	MUL R9, R8, R8
+	ADD R8<<0, R6, R9
+	MOVD group_outputBytes(R0), R6
+	MOVD $0, R8
+l37:
+	MOVD group_biases(R0), R10
+	MOVD group_deltas(R0), R11
+	ADD R5<<0, R11, R17
+	FMOVQ (R17), F13
+	ADD R5<<0, R10, R17
+	FMOVQ (R17), F14
+	WORD $0x4e2ed5ad // FADD V14, V13, V13
+	ADD R5<<0, R10, R17
+	FMOVQ F13, (R17)
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	MOVD $0, R10
+l39:
+	ADD R10<<0, R2, R17
+	FMOVQ (R17), F16
+	ADD R10<<0, R7, R17
+	FMOVQ (R17), F17
+	VFMLA V17.S4, V16.S4, V14.S4
+	ADD $32, R10, R10
+	CMP R4, R10
+	BGE l38
+	ADD R10<<0, R2, R17
+	FMOVQ (R17), F16
+	ADD R10<<0, R7, R17
+	FMOVQ (R17), F17
+	VFMLA V17.S4, V16.S4, V15.S4
+	ADD $32, R10, R10
+	CMP R4, R10
+	BLT l39
+l38:
+	WORD $0x4e2fd5ce // FADD V15, V14, V14
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	MOVD $0, R10
+l41:
+	ADD R10<<0, R2, R17
+	FMOVQ 16(R17), F17
+	ADD R10<<0, R7, R17
+	FMOVQ 16(R17), F18
+	VFMLA V18.S4, V17.S4, V15.S4
+	ADD $32, R10, R10
+	CMP R4, R10
+	BGE l40
+	ADD R10<<0, R2, R17
+	FMOVQ 16(R17), F17
+	ADD R10<<0, R7, R17
+	FMOVQ 16(R17), F18
+	VFMLA V18.S4, V17.S4, V16.S4
+	ADD $32, R10, R10
+	CMP R4, R10
+	BLT l41
+l40:
+	WORD $0x4e30d5ef // FADD V16, V15, V15
+	WORD $0x4e2fd5ce // FADD V15, V14, V14
+	WORD $0x4e2ed5ad // FADD V14, V13, V13
+	MOVD group_outputKind(R0), R10
+	CMP $4, R10
+	BNE l43
+	WORD $0x4e2df58e // FMAX V13, V12, V14
+	WORD $0x4eaef54f // FMIN V14, V10, V15
+	VMOV V0.B16, V14.B16
+	VFMLA V4.S4, V15.S4, V14.S4
+	WORD $0x4eaed410 // FSUB V14, V0, V16
+	VFMLA V4.S4, V15.S4, V16.S4
+	VSHL $23, V14.S4, V14.S4
+	VMOV V9.B16, V15.B16
+	VFMLA V16.S4, V16.S4, V15.S4
+	VMOV V15.B16, V17.B16
+	VFMLA V3.S4, V16.S4, V17.S4
+	VFMLS V3.S4, V16.S4, V15.S4
+	VMOV V15.B16, V16.B16
+	VFMLA V17.S4, V14.S4, V16.S4
+	WORD $0x6e30fdef // FDIV V16, V15, V15
+	ADD R8<<0, R9, R17
+	FMOVQ (R17), F14
+	WORD $0x4eafd5ce // FSUB V15, V14, V14
+	ADD $group_rate, R0, R17
+	VLD1R (R17), [V16.S4]
+	VFMLS V15.S4, V15.S4, V15.S4
+	WORD $0x6e2fde10 // FMUL V15, V16, V16
+	WORD $0x6e30ddcf // FMUL V16, V14, V15
+	MOVD group_deltas(R0), R11
+	ADD R5<<0, R11, R17
+	FMOVQ F15, (R17)
+	MOVD group_losses(R0), R11
+	ADD R5<<0, R11, R17
+	FMOVQ (R17), F15
+	VFMLA V14.S4, V14.S4, V15.S4
+	ADD R5<<0, R11, R17
+	FMOVQ F15, (R17)
+	B l42
+l43:
+	CMP $3, R10
+	BNE l45
+	WORD $0x4e2df56e // FMAX V13, V11, V14
+	WORD $0x4eaef4ef // FMIN V14, V7, V15
+	VMOV V0.B16, V14.B16
+	VFMLA V2.S4, V15.S4, V14.S4
+	WORD $0x4eaed410 // FSUB V14, V0, V16
+	VFMLA V2.S4, V15.S4, V16.S4
+	VSHL $23, V14.S4, V14.S4
+	VMOV V8.B16, V15.B16
+	VFMLA V16.S4, V16.S4, V15.S4
+	VMOV V6.B16, V17.B16
+	VFMLA V5.S4, V15.S4, V17.S4
+	WORD $0x6e31de10 // FMUL V17, V16, V16
+	WORD $0x4ea1d5d1 // FSUB V1, V14, V17
+	WORD $0x4e21d5ce // FADD V1, V14, V14
+	WORD $0x6e2ede12 // FMUL V14, V16, V18
+	VFMLA V17.S4, V15.S4, V18.S4
+	WORD $0x6e31de10 // FMUL V17, V16, V16
+	VFMLA V14.S4, V15.S4, V16.S4
+	WORD $0x6e30fe52 // FDIV V16, V18, V18
+	ADD R8<<0, R9, R17
+	FMOVQ (R17), F14
+	WORD $0x4eb2d5ce // FSUB V18, V14, V14
+	ADD $group_rate, R0, R17
+	VLD1R (R17), [V15.S4]
+	VMOV V1.B16, V16.B16
+	VFMLS V18.S4, V18.S4, V16.S4
+	WORD $0x6e30ddef // FMUL V16, V15, V15
+	WORD $0x6e2fddd0 // FMUL V15, V14, V16
+	MOVD group_deltas(R0), R11
+	ADD R5<<0, R11, R17
+	FMOVQ F16, (R17)
+	MOVD group_losses(R0), R11
+	ADD R5<<0, R11, R17
+	FMOVQ (R17), F15
+	VFMLA V14.S4, V14.S4, V15.S4
+	ADD R5<<0, R11, R17
+	FMOVQ F15, (R17)
+	B l44
+l45:
+	CMP $2, R10
+	BNE l47
+	VEOR V14.B16, V14.B16, V14.B16
+	WORD $0x4e2df5ce // FMAX V13, V14, V14
+	ADD R8<<0, R9, R17
+	FMOVQ (R17), F15
+	WORD $0x4eaed5ef // FSUB V14, V15, V15
+	ADD $group_rate, R0, R17
+	VLD1R (R17), [V16.S4]
+	VEOR V17.B16, V17.B16, V17.B16
+	WORD $0x6eb1e5ce // FCMGT V17, V14, V14
+	VBSL V17.B16, V16.B16, V14.B16
+	WORD $0x6e2eddf0 // FMUL V14, V15, V16
+	MOVD group_deltas(R0), R10
+	ADD R5<<0, R10, R17
+	FMOVQ F16, (R17)
+	MOVD group_losses(R0), R10
+	ADD R5<<0, R10, R17
+	FMOVQ (R17), F14
+	VFMLA V15.S4, V15.S4, V14.S4
+	ADD R5<<0, R10, R17
+	FMOVQ F14, (R17)
+	B l46
+l47:
+	ADD R8<<0, R9, R17
+	FMOVQ (R17), F14
+	WORD $0x4eadd5ce // FSUB V13, V14, V14
+	ADD $group_rate, R0, R17
+	VLD1R (R17), [V13.S4]
+	WORD $0x6e2dddcf // FMUL V13, V14, V15
+	MOVD group_deltas(R0), R10
+	ADD R5<<0, R10, R17
+	FMOVQ F15, (R17)
+	MOVD group_losses(R0), R10
+	ADD R5<<0, R10, R17
+	FMOVQ (R17), F13
+	VFMLA V14.S4, V14.S4, V13.S4
+	ADD R5<<0, R10, R17
+	FMOVQ F13, (R17)
+l46:
+l44:
+l42:
+	ADD R4<<0, R7, R7
+	ADD $16, R5, R5
+	ADD $16, R8, R8
+	CMP R6, R8
+	BLT l37
+	ADD $stack__size, R1, R1
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT l36
+l35:
+	MOVD group_row(R0), R1
+	MOVD R1, group_lastRow(R0)
+	ADD $1, R1, R2
+	MOVD R2, group_row(R0)
+	MOVD group_finalRow(R0), R2
+	CMP R2, R1
+	BLT l1
+	RET
+
+// func interleaveNEON(dst []float32, from []*float32, start, count int)
+TEXT ·interleaveNEON(SB), NOSPLIT, $0-64
+	MOVD dst_base+0(FP), R0
+	MOVD from_base+24(FP), R1
+	MOVD start+48(FP), R2
+	MOVD $4, R3
+	MUL R3, R2, R2
+	MOVD count+56(FP), R3
+l1:
+	ADD $0, R3, R4
+	MOVD (R1), R5
+	ADD R2<<0, R5, R17
+	VEOR V0.B16, V0.B16, V0.B16
+	CMP $4, R4
+	BLT l2part
+	VLD1 (R17), [V0.S4]
+	B l2
+l2part:
+	CMP $0, R4
+	BLE l2
+	VLD1.P 4(R17), V0.S[0]
+	CMP $1, R4
+	BLE l2
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R4
+	BLE l2
+	VLD1.P 4(R17), V0.S[2]
+l2:
+	MOVD 8(R1), R5
+	ADD R2<<0, R5, R17
+	VEOR V1.B16, V1.B16, V1.B16
+	CMP $4, R4
+	BLT l3part
+	VLD1 (R17), [V1.S4]
+	B l3
+l3part:
+	CMP $0, R4
+	BLE l3
+	VLD1.P 4(R17), V1.S[0]
+	CMP $1, R4
+	BLE l3
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R4
+	BLE l3
+	VLD1.P 4(R17), V1.S[2]
+l3:
+	MOVD 16(R1), R5
+	ADD R2<<0, R5, R17
+	VEOR V2.B16, V2.B16, V2.B16
+	CMP $4, R4
+	BLT l4part
+	VLD1 (R17), [V2.S4]
+	B l4
+l4part:
+	CMP $0, R4
+	BLE l4
+	VLD1.P 4(R17), V2.S[0]
+	CMP $1, R4
+	BLE l4
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R4
+	BLE l4
+	VLD1.P 4(R17), V2.S[2]
+l4:
+	MOVD 24(R1), R5
+	ADD R2<<0, R5, R17
+	VEOR V3.B16, V3.B16, V3.B16
+	CMP $4, R4
+	BLT l5part
+	VLD1 (R17), [V3.S4]
+	B l5
+l5part:
+	CMP $0, R4
+	BLE l5
+	VLD1.P 4(R17), V3.S[0]
+	CMP $1, R4
+	BLE l5
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R4
+	BLE l5
+	VLD1.P 4(R17), V3.S[2]
+l5:
+	VUZP1 V1.D2, V0.D2, V4.D2
+	VUZP2 V1.D2, V0.D2, V0.D2
+	VUZP1 V3.D2, V2.D2, V1.D2
+	VUZP2 V3.D2, V2.D2, V2.D2
+	VUZP1 V1.S4, V4.S4, V3.S4
+	VUZP2 V1.S4, V4.S4, V4.S4
+	VUZP1 V2.S4, V0.S4, V1.S4
+	VUZP2 V2.S4, V0.S4, V0.S4
+	FMOVQ F3, (R0)
+	FMOVQ F4, 16(R0)
+	FMOVQ F1, 32(R0)
+	FMOVQ F0, 48(R0)
+	ADD $64, R0, R0
+	ADD $16, R2, R2
+	ADD $-4, R3, R3
+	CMP $0, R3
+	BGT l1
 	RET
 
 DATA x3f800000<>+0(SB)/8, $0x3f8000003f800000

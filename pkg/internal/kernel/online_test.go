@@ -130,11 +130,41 @@ func TestOnlineAtEverySize(t *testing.T) {
 	}
 }
 
+func TestOnlineStacksAtEverySize(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	stacked := 0
+	for size := 1; size <= 70; size++ {
+		for varied := range 4 {
+			// inputs, rows, outputs, nets
+			n := [4]int{1 + rng.IntN(4), 1 + rng.IntN(4), 1 + rng.IntN(3), 14 + rng.IntN(4)}
+			n[varied] = size
+			r := OnlineRule{
+				Inputs: n[0], Rows: n[1], Outputs: n[2], Rate: 0.02,
+				Hidden: OnlineLinear + OnlineActivation(rng.IntN(4)), Output: OnlineLinear + OnlineActivation(rng.IntN(4)),
+			}
+			seeds, units, widest := []uint64{}, []int{}, 1+rng.IntN(min(40, 400/r.depth()))
+			var nets []*OnlineNet
+			for i := range n[3] {
+				seeds, units = append(seeds, rng.Uint64()), append(units, 1+rng.IntN(widest))
+				nets = append(nets, randomOnlineNet(0, r, units[i]))
+			}
+			checkOnline(t, r, seeds, units)
+			var o Online
+			o.Load(r, nets)
+			stacked += min(1, len(o.stacks))
+		}
+	}
+	if Path() != plain && stacked < 50 {
+		t.Errorf("only %d groups were stacked", stacked)
+	}
+}
+
 func TestOnlineOverManyRows(t *testing.T) {
 	for _, full := range []bool{false, true} {
 		for _, rows := range []int{SumRows, 2*SumRows + 1} {
 			r := OnlineRule{Inputs: 3, Outputs: 2, Rows: rows, Rate: 0.001, Hidden: OnlineTanh, Output: OnlineLogistic, Full: full}
 			checkOnline(t, r, []uint64{1, 2, 3}, []int{5, 400, 17})
+			checkOnline(t, r, []uint64{1, 2, 3, 4, 5, 6, 7}, []int{1, 2, 3, 4, 1, 2, 3})
 		}
 	}
 }

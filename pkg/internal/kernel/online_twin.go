@@ -3,11 +3,21 @@ package kernel
 import (
 	"math"
 	"slices"
+	"unsafe"
 )
 
 // The online kernels' twins work on the nets as they are, one after another.
 
-func onlinePlainGo(g *group) { onlineFullGo(g) }
+func onlinePlainGo(g *group)  { onlineFullGo(g) }
+func onlineStacksGo(g *group) { onlineFullGo(g) }
+
+func interleaveGo(dst []float32, from []*float32, start, count int) {
+	for lane, first := range from {
+		for i, v := range unsafe.Slice(first, start+count)[start:] {
+			dst[i*len(from)+lane] = v
+		}
+	}
+}
 
 func onlineFullGo(g *group) {
 	r := &g.rule

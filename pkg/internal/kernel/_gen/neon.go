@@ -35,6 +35,7 @@ var neonForms = map[string]string{
 	"storeWord":      "MOVW {0}, {m}",
 	"minus":          "SUB {1}, {0}, {d}",
 	"times":          "MUL {1}, {0}, {d}",
+	"prefetch":       "{a}; PRFM (R17), PLDL1KEEP",
 	"label":          "{l}:",
 	"jump":           "B {l}",
 	"return":         "RET",

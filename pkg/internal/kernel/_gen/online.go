@@ -1,13 +1,13 @@
 package main
 
-import "fmt"
-
 // Online back-propagation for a group of nets with one hidden layer each. The
 // kernel package's online.go has the layout, and docs/kernels.md the reasons.
 
 func init() {
-	kernel("online", "onlinePlain(state *group)", func(f *Func) { describeOnline(f, false) })
-	kernel("online", "onlineFull(state *group)", func(f *Func) { describeOnline(f, true) })
+	kernel("online", "onlinePlain(state *group)", func(f *Func) { newOnline(f, false).tiles(4) })
+	kernel("online", "onlineFull(state *group)", func(f *Func) { newOnline(f, true).tiles(2) })
+	kernel("online", "onlineStacks(state *group)", func(f *Func) { newOnline(f, false).stacks() })
+	kernel("online", "interleave(dst []float32, from []*float32, start, count int)", interleave)
 }
 
 // The activations, as the kernel package numbers them.
@@ -28,26 +28,28 @@ type online struct {
 	momentum, gate Vec
 }
 
-func describeOnline(f *Func, full bool) {
+func newOnline(f *Func, full bool) *online {
 	o := &online{Func: f, g: f.Arg("state"), full: full, slot: f.Bytes}
-	widest := 4
 	if full {
-		widest, o.slot = 2, 4*f.Bytes
+		o.slot = 4 * f.Bytes
 		o.momentum, o.gate = f.Broadcast(o.field("momentum")), f.Broadcast(o.field("gate"))
 	}
 	f.FlushDenormals()
-	f.Until(func() Condition {
+	return o
+}
+
+// eachRow runs body from the group's row to its final row.
+func (o *online) eachRow(body func()) {
+	o.Until(func() Condition {
 		width := o.get("inputBytes")
-		next := f.Times(o.get("row"), width)
-		f.StoreInt(o.field("lastX"), f.Times(o.get("lastRow"), width))
-		f.StoreInt(o.field("nextX"), next)
-		f.StoreInt(o.field("endX"), f.Plus(next, width))
-		o.gather()
-		o.sweep(widest)
-		o.outputs()
+		next := o.Times(o.get("row"), width)
+		o.StoreInt(o.field("lastX"), o.Times(o.get("lastRow"), width))
+		o.StoreInt(o.field("nextX"), next)
+		o.StoreInt(o.field("endX"), o.Plus(next, width))
+		body()
 		row := o.get("row")
-		f.StoreInt(o.field("lastRow"), row)
-		f.StoreInt(o.field("row"), f.Plus(row, 1))
+		o.StoreInt(o.field("lastRow"), row)
+		o.StoreInt(o.field("row"), o.Plus(row, 1))
 		return Is(row, ">=", o.get("finalRow"))
 	})
 }
@@ -60,51 +62,20 @@ func (o *online) count(limit string, step int, body func(i Int)) {
 	o.upTo(o.get(limit), step, body)
 }
 
-// sweep takes every tile back through the last row and forward through this one.
-func (o *online) sweep(widest int) {
-	b := block{online: o, n: widest, tiles: o.get("tiles"), w: o.get("hidden")}
-	left := o.get("tileCount")
-	o.While(Is(left, ">=", widest), func() {
-		b.pass(true)
-		o.SetInt(b.tiles, o.Address(Field(b.tiles, fmt.Sprintf("%d*tile__size", widest))))
-		o.Advance(left, -widest)
-	})
-	o.If(Is(left, ">", 0), func() {
-		o.Switch(left, 1, widest-1, func(n int) {
-			b.n = n
-			b.pass(false)
-		})
-	})
-}
-
-// A block is n tiles that go through the registers together.
+// A block is n vectors of hidden units that go through the registers together.
+// Its slots lie in rows of n: the units' values, a mask of the real units, the
+// biases, the weights to each output, and those from each input.
 type block struct {
 	*online
-	n     int
-	tiles Int
-	w     Int // walks through the block's slots
+	n      int
+	head   [3]Mem // the first three rows
+	w      Int    // walks through the other rows
+	stride any    // bytes from row to row
+	item   int    // bytes of one delta or input
 }
 
-func (b block) pass(mayShare bool) {
-	head := b.Plus(b.w, 0)
-	b.Advance(b.w, 3*b.n*b.slot) // past the values, masks and biases
-	deltas := b.back(head)
-	sums := each(b.n, func(t int) Vec { return b.update(b.at(head, 2*b.n+t), deltas[t], nil, "biasDecay") })
-	if mayShare {
-		b.IfElse(Is(b.LoadInt(b.tile(0, "shared")), "!=", 0),
-			func() { b.inputs(deltas, sums, 1) },
-			func() { b.inputs(deltas, sums, b.n) })
-	} else {
-		b.inputs(deltas, sums, b.n)
-	}
-	b.Switch(b.get("hiddenKind"), onlineLinear, onlineLogistic, func(kind int) {
-		for t, sum := range sums {
-			b.Set(sum, b.And(b.activate(kind, sum), b.Load(b.at(head, b.n+t))))
-			b.Store(b.at(head, t), sum)
-		}
-	})
-	b.forward(head, sums)
-}
+// A reader gives, for an offset in bytes, what each vector of a block finds there.
+type reader func(offset Int) func(t int) Vec
 
 func each[T any](n int, one func(i int) T) []T {
 	all := make([]T, n)
@@ -114,73 +85,63 @@ func each[T any](n int, one func(i int) T) []T {
 	return all
 }
 
-func (b block) at(p Int, slot int) Mem { return At(p, slot*b.slot) }
+func (b block) in(row Mem, t int) Mem { return row.Plus(t * b.slot) }
 
-func (b block) tile(t int, field string) Mem {
-	return Field(b.tiles, fmt.Sprintf("%d*tile__size+tile_%s", t, field))
-}
-
-func (b block) pointers(field string, n int) []Int {
-	return each(n, func(t int) Int { return b.LoadInt(b.tile(t, field)) })
-}
-
-// back updates the outgoing weights, and finds the hidden units' deltas.
-func (b block) back(head Int) []Vec {
-	values := each(b.n, func(t int) Vec { return b.Load(b.at(head, t)) })
-	deltas := each(b.n, func(int) Vec { return b.Zero() })
-	above, w := b.pointers("deltas", b.n), b.w
-	b.count("outputBytes", 4, func(k Int) {
+// back updates the outgoing weights and the biases by the outputs' deltas. It
+// returns the units' own deltas, and their biases.
+func (b block) back(above reader) (deltas, sums []Vec) {
+	values := each(b.n, func(t int) Vec { return b.Load(b.in(b.head[0], t)) })
+	deltas = each(b.n, func(int) Vec { return b.Zero() })
+	b.count("outputBytes", b.item, func(k Int) {
+		read := above(k)
 		for t := range b.n {
-			delta, v := b.Broadcast(At(above[t], 0).Index(k)), b.Load(b.at(w, t))
+			m := b.in(At(b.w, 0), t)
+			delta, v := read(t), b.Load(m)
 			b.Accumulate(deltas[t], delta, v)
-			b.step(b.at(w, t), v, delta, func() Vec { return values[t] }, "decay")
+			b.step(m, v, delta, func() Vec { return values[t] }, "decay")
 		}
-		b.Advance(w, b.n*b.slot)
+		b.Advance(b.w, b.stride)
 	})
 	b.Switch(b.get("hiddenKind"), onlineLinear, onlineLogistic, func(kind int) {
 		for t, delta := range deltas {
 			b.Set(delta, b.timesSlope(kind, delta, values[t]))
 		}
 	})
-	return deltas
+	return deltas, each(b.n, func(t int) Vec { return b.update(b.in(b.head[2], t), deltas[t], nil, "biasDecay") })
 }
 
 // inputs updates the incoming weights by the last row and, while they are in
-// registers, adds this row to the sums. The tiles read 1 or n sets of rows.
-func (b block) inputs(deltas, sums []Vec, sets int) {
-	w := b.w
-	xs, last, next, end := b.pointers("x", sets), b.get("lastX"), b.get("nextX"), b.get("endX")
+// registers, adds this row to the sums.
+func (b block) inputs(deltas, sums []Vec, x reader) {
+	last, next, end := b.get("lastX"), b.get("nextX"), b.get("endX")
 	b.Do(func() {
-		reader := func(row Int) func(t int) Vec {
-			if sets == b.n {
-				return func(t int) Vec { return b.Broadcast(At(xs[t], 0).Index(row)) }
-			}
-			x := b.Broadcast(At(xs[0], 0).Index(row))
-			return func(int) Vec { return x }
-		}
-		lastX, nextX := reader(last), reader(next)
+		lastX, nextX := x(last), x(next)
 		for t := range b.n {
-			moved := b.update(b.at(w, t), deltas[t], func() Vec { return lastX(t) }, "decay")
+			moved := b.update(b.in(At(b.w, 0), t), deltas[t], func() Vec { return lastX(t) }, "decay")
 			b.Accumulate(sums[t], moved, nextX(t))
 		}
-		b.Advance(w, b.n*b.slot)
-		b.Advance(last, 4)
-		b.Advance(next, 4)
+		b.Advance(b.w, b.stride)
+		b.Advance(last, b.item)
+		b.Advance(next, b.item)
 	}, Is(next, "<", end))
 }
 
-// forward adds each tile's share of its net's outputs to that net's totals.
-func (b block) forward(head Int, values []Vec) {
-	w := b.Address(b.at(head, 3*b.n))
-	from, to, k := b.pointers("from", b.n), b.pointers("to", b.n), b.get("firstTotal")
-	b.Do(func() {
-		for t, value := range values {
-			total := b.Load(At(from[t], 0).Index(k))
-			b.Store(At(to[t], 0).Index(k), b.AddProduct(total, value, b.Load(b.at(w, t))))
+// fire turns the sums into the units' values, and stores them.
+func (b block) fire(sums []Vec) {
+	b.Switch(b.get("hiddenKind"), onlineLinear, onlineLogistic, func(kind int) {
+		for t, sum := range sums {
+			b.Set(sum, b.And(b.activate(kind, sum), b.Load(b.in(b.head[1], t))))
+			b.Store(b.in(b.head[0], t), sum)
 		}
-		b.Advance(w, b.n*b.slot)
-		b.Advance(k, b.Parts()*b.Bytes)
-	}, Is(k, "<", 0))
+	})
+}
+
+// shared is the reader of one vector for the whole block.
+func shared(read func(m Mem) Vec, p Int) reader {
+	return func(offset Int) func(int) Vec {
+		v := read(At(p, 0).Index(offset))
+		return func(int) Vec { return v }
+	}
 }
 
 func (o *online) update(m Mem, delta Vec, input func() Vec, decay string) Vec {
@@ -236,3 +197,33 @@ func (o *online) timesSlope(kind int, a, y Vec) Vec {
 	}
 	return a
 }
+
+// output finishes the vector of outputs that lies i bytes into the lanes, for
+// squared error. Softmax needs the others, so it only keeps the net input.
+func (o *online) output(i Int, bias Mem, total func() Vec, target Mem, lowest int) {
+	moved := o.update(bias, o.Load(o.lane("deltas", i)), nil, "biasDecay")
+	sum := o.Add(moved, total())
+	o.Switch(o.get("outputKind"), lowest, onlineLogistic, func(kind int) {
+		if kind == onlineSoftmax {
+			o.Store(o.lane("logits", i), sum)
+			return
+		}
+		y := o.activate(kind, sum)
+		miss := o.Sub(o.Load(target), y)
+		o.settle(i, miss, miss, o.Mul(miss, o.timesSlope(kind, o.Broadcast(o.field("rate")), y)))
+	})
+}
+
+// settle stores a vector of deltas, and adds a×b to its losses.
+func (o *online) settle(i Int, a, b, delta Vec) {
+	if o.full {
+		weight := o.Load(o.lane("rowWeights", i))
+		a, delta = o.Mul(a, weight), o.Mul(delta, weight)
+	}
+	o.Store(o.lane("deltas", i), delta)
+	losses := o.lane("losses", i)
+	o.Store(losses, o.AddProduct(o.Load(losses), a, b))
+}
+
+// lane is the named array of the group, i bytes in.
+func (o *online) lane(name string, i Int) Mem { return At(o.get(name), 0).Index(i) }

@@ -86,6 +86,9 @@ func (f *Func) CopyFloat(to, from Mem) {
 	f.emit(instruction{op: "storeWord", mem: &to, src: []*value{bits}})
 }
 
+// Prefetch asks for m to be brought into the cache. It never faults.
+func (f *Func) Prefetch(m Mem) { f.emit(instruction{op: "prefetch", mem: &m}) }
+
 // Address returns the address of m, which is not a parameter.
 func (f *Func) Address(m Mem) Int { return Int{f.define(integer, instruction{op: "address", mem: &m})} }
 

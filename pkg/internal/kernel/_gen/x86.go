@@ -36,6 +36,7 @@ var x86Forms = map[string]string{
 	"loadWord":       "MOVL {m}, {d}",
 	"storeWord":      "MOVL {0}, {m}",
 	"address":        "LEAQ {m}, {d}",
+	"prefetch":       "PREFETCHT0 {m}",
 	"label":          "{l}:",
 	"jump":           "JMP {l}",
 	"return":         "VZEROUPPER; RET",
