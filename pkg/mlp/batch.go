@@ -104,7 +104,7 @@ func (b *Batch) layOut(sizes []int, rows int) {
 	for _, size := range sizes[1:] {
 		units += 3*size + 1
 	}
-	b.memory = kernel.Resize(b.memory, units*b.Stride)
+	b.memory = kernel.Resize(b.memory, units*BatchRows)
 	free := b.memory
 	take := func(units int) (s []float32) {
 		s, free = free[:units*b.Stride], free[units*b.Stride:]

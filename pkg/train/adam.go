@@ -66,7 +66,7 @@ func (a *adam) epoch() progress {
 	a.rng.Shuffle(len(a.order), func(i, j int) { a.order[i], a.order[j] = a.order[j], a.order[i] })
 	clear(a.sum)
 	loss := 0.0
-	for at := 0; at < len(a.order); at += a.size {
+	for at := 0; at < len(a.order) && !a.abandoned(); at += a.size {
 		a.gather(a.order[at:min(at+a.size, len(a.order))])
 		loss += a.narrowGradient(&a.rows, 0, a.rows.Rows, a.set.Rows)
 		a.step()

@@ -51,7 +51,7 @@ func Memory(c Config, sizes []int, rows int) int64 {
 	for _, size := range sizes {
 		units += int64(size)
 	}
-	bytes := 64*weights + 2*4*4*mlp.BatchRows*units // a few vectors, and two batches of four matrices
+	bytes := 64*weights + 2*4*mlp.BatchRows*(4*units+64) + 1<<14 // a few vectors, and two batches of four matrices
 	switch c.Algorithm {
 	case Adam:
 		bytes += 8*int64(rows) + 4*int64(min(batchSize(c, rows), rows))*int64(sizes[0]+sizes[len(sizes)-1])

@@ -14,15 +14,16 @@ func newDescent(p *Problem, c Config) *descent {
 	if c.Average {
 		d.scale /= float64(p.Train.Rows)
 	}
+	o.gradient(d.g)
 	return d
 }
 
 func (d *descent) epoch() progress {
-	value := d.gradient(d.g)
 	for i, g := range d.g {
 		d.velocity[i] = d.momentum*d.velocity[i] - d.rate*d.scale*g
 	}
 	d.move(d.w, 1, d.velocity, d.g)
 	d.penalty.refit()
+	value := d.gradient(d.g)
 	return progress{loss: value, gradientNorm: d.scale * norm(d.g)}
 }

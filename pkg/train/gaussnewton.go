@@ -35,15 +35,15 @@ type GaussNewton struct {
 // Matrix returns J'J for the net on the rows, as P×P values for its P weights,
 // pruned or not. It is valid until the next call.
 func (gn *GaussNewton) Matrix(n *mlp.Net, s *dataset.Set) []float64 {
-	return gn.weighted(n, s, nil)
+	return gn.weighted(n, s, nil, func() bool { return false })
 }
 
-func (gn *GaussNewton) weighted(n *mlp.Net, s *dataset.Set, classWeights []float32) []float64 {
+func (gn *GaussNewton) weighted(n *mlp.Net, s *dataset.Set, classWeights []float32, abandoned func() bool) []float64 {
 	gn.shape(n)
 	clear(gn.h)
-	for from := 0; from < s.Rows; from += narrowBatches * mlp.BatchRows {
+	for from := 0; from < s.Rows && !abandoned(); from += narrowBatches * mlp.BatchRows {
 		clear(gn.sums)
-		for at := from; at < min(s.Rows, from+narrowBatches*mlp.BatchRows); at += mlp.BatchRows {
+		for at := from; at < min(s.Rows, from+narrowBatches*mlp.BatchRows) && !abandoned(); at += mlp.BatchRows {
 			forward(&gn.batch, n, s, at, classWeights)
 			gn.findSlopes(n)
 			for i := range gn.blocks {

@@ -38,7 +38,7 @@ func newMarquardt(p *Problem, c Config) *marquardt {
 
 func (m *marquardt) epoch() progress {
 	h := m.curvature()
-	for ; m.mu <= mostMu; m.mu *= 10 {
+	for ; m.mu <= mostMu && !m.abandoned(); m.mu *= 10 {
 		if !m.solve(h) {
 			continue
 		}
@@ -57,7 +57,7 @@ func (m *marquardt) epoch() progress {
 
 // curvature returns J'J and the penalty's curvature, over the live weights.
 func (m *marquardt) curvature() []float64 {
-	h := m.gaussNewton.weighted(m.net, m.set, m.classWeights)
+	h := m.gaussNewton.weighted(m.net, m.set, m.classWeights, m.abandoned)
 	m.penalty.addCurvature(h)
 	if len(m.places) < len(m.w) {
 		for a, i := range m.places {

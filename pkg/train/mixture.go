@@ -46,10 +46,10 @@ func (m *mixture) precision(w float64) float64 {
 	return sum
 }
 
-// refit takes one step of expectation-maximisation over the weights that each visits.
-func (m *mixture) refit(each func(func(i int, w float64))) {
+// refit takes one step of expectation-maximisation over the weights that p covers.
+func (m *mixture) refit(p *penalty) {
 	var mass, sum, squares [3]float64
-	each(func(_ int, w float64) {
+	p.eachCovered(func(_ int, w float64) {
 		shares, _ := m.shares(w)
 		for i, share := range shares {
 			mass[i] += share

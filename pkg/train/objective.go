@@ -19,6 +19,7 @@ type objective struct {
 	penalty      *penalty // nil if there is none
 	live         []float32
 	karnin       []float64
+	abandoned    func() bool
 	batch        mlp.Batch
 	narrow       []float32 // a gradient in float32
 }
@@ -26,7 +27,7 @@ type objective struct {
 func newObjective(p *Problem, c Config) *objective {
 	o := &objective{
 		net: p.Net, set: p.Train, classWeights: classWeights(c, p.Train), penalty: newPenalty(c.Penalty, p.Net),
-		karnin: p.Karnin, narrow: kernel.Floats[float32](len(p.Net.W)),
+		karnin: p.Karnin, abandoned: p.abandoned, narrow: kernel.Floats[float32](len(p.Net.W)),
 	}
 	if p.Net.Live != nil {
 		o.live = kernel.Floats[float32](len(p.Net.W))
@@ -53,7 +54,7 @@ func (o *objective) vector() []float64 { return kernel.Floats[float64](len(o.net
 // value returns the objective at the net's weights.
 func (o *objective) value() float64 {
 	sum := 0.0
-	for at := 0; at < o.set.Rows; at += mlp.BatchRows {
+	for at := 0; at < o.set.Rows && !o.abandoned(); at += mlp.BatchRows {
 		sum += o.pass(o.set, at, o.penalty.onUnits())
 	}
 	return sum + o.penalty.value()
@@ -63,7 +64,7 @@ func (o *objective) value() float64 {
 func (o *objective) gradient(g []float64) float64 {
 	clear(g)
 	sum := 0.0
-	for from := 0; from < o.set.Rows; from += narrowRows {
+	for from := 0; from < o.set.Rows && !o.abandoned(); from += narrowRows {
 		sum += o.narrowGradient(o.set, from, min(from+narrowRows, o.set.Rows), o.set.Rows)
 		kernel.Widen(g, o.narrow)
 	}

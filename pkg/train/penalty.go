@@ -164,7 +164,7 @@ func (p *penalty) refit() bool {
 	if p == nil || p.Kind != SoftSharing {
 		return false
 	}
-	p.mixture.refit(p.eachCovered)
+	p.mixture.refit(p)
 	return true
 }
 

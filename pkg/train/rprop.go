@@ -15,11 +15,12 @@ type rprop struct {
 
 func newRprop(p *Problem, c Config) *rprop {
 	o := newObjective(p, c)
-	return &rprop{objective: o, w: o.position(), g: o.vector(), step: o.vector(), sizes: slices.Repeat([]float64{0.07}, len(p.Net.W))}
+	r := &rprop{objective: o, w: o.position(), g: o.vector(), step: o.vector(), sizes: slices.Repeat([]float64{0.07}, len(p.Net.W))}
+	o.gradient(r.g)
+	return r
 }
 
 func (r *rprop) epoch() progress {
-	value := r.gradient(r.g)
 	for i, g := range r.g {
 		switch agreement := -g * r.step[i]; {
 		case agreement > 0:
@@ -33,5 +34,5 @@ func (r *rprop) epoch() progress {
 	}
 	r.move(r.w, 1, r.step, r.g)
 	r.penalty.refit()
-	return r.progress(value, r.g)
+	return r.progress(r.gradient(r.g), r.g)
 }

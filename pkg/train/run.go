@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/poda-mlp/poda/pkg/dataset"
 	"github.com/poda-mlp/poda/pkg/mlp"
@@ -18,6 +19,18 @@ type Problem struct {
 	Warm       bool         // the net was trained before, so auto may take a shorter way
 	Karnin     []float64    // if not nil, −gradient × step of every update is added to it, per weight
 	Curve      bool         // record Outcome.Curve
+
+	done <-chan struct{} // closed once the result is no longer wanted
+}
+
+// abandoned lets a long epoch end early, with any weights.
+func (p *Problem) abandoned() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
 }
 
 // An Outcome says how training went.
@@ -66,16 +79,19 @@ type progress struct {
 // Run trains p.Net until one of c's stop rules fires. A net that diverges is
 // an outcome, not an error.
 func Run(ctx context.Context, p *Problem, c Config) (Outcome, error) {
-	s, err := newSession(p, c)
+	own := *p
+	own.done = ctx.Done()
+	s, err := newSession(&own, c)
 	if err != nil {
 		return Outcome{}, err
 	}
-	t := s.trainer()
-	for !s.done() {
-		if err := ctx.Err(); err != nil {
-			return Outcome{}, err
+	if !s.done() {
+		for t := s.trainer(); !s.done() && ctx.Err() == nil; {
+			s.record(t.epoch())
 		}
-		s.record(t.epoch())
+	}
+	if err := ctx.Err(); err != nil {
+		return Outcome{}, err
 	}
 	return s.finish(), nil
 }
@@ -111,15 +127,32 @@ func (p *Problem) check(c Config) error {
 		return err
 	}
 	for _, s := range []*dataset.Set{p.Train, p.Validation} {
-		if s != nil && s.Rows > 0 && (s.In != n.Inputs() || s.Out != n.Outputs()) {
-			return fmt.Errorf("the rows have %d inputs and %d targets, but the net has %d and %d", s.In, s.Out, n.Inputs(), n.Outputs())
+		if err := checkRows(s, n, c.BalanceClasses || len(c.ClassWeights) > 0); err != nil {
+			return err
 		}
+	}
+	if len(n.W) != mlp.Parameters(n.Sizes) || n.Live != nil && len(n.Live) != len(n.W) {
+		return fmt.Errorf("a net of the sizes %v has %d weights and a mask for %d", n.Sizes, len(n.W), len(n.Live))
 	}
 	if p.Karnin != nil && len(p.Karnin) != len(n.W) {
 		return fmt.Errorf("%d of Karnin's sums for %d weights", len(p.Karnin), len(n.W))
 	}
-	if (c.BalanceClasses || len(c.ClassWeights) > 0) && p.Train.Class == nil {
+	return nil
+}
+
+func checkRows(s *dataset.Set, n *mlp.Net, weighted bool) error {
+	switch {
+	case s == nil || s.Rows == 0:
+	case s.In != n.Inputs() || s.Out != n.Outputs():
+		return fmt.Errorf("the rows have %d inputs and %d targets, but the net has %d and %d", s.In, s.Out, n.Inputs(), n.Outputs())
+	case len(s.X) < s.Rows*s.In || len(s.Y) < s.Rows*s.Out:
+		return fmt.Errorf("%d inputs and %d targets are too few for %d rows", len(s.X), len(s.Y), s.Rows)
+	case s.Regression() && n.Acts[n.Layers()-1] == mlp.Softmax:
+		return errors.New("softmax outputs suit classes, and this is regression")
+	case weighted && len(s.Class) != s.Rows:
 		return errors.New("class_weights and balance_classes need classes, and this is regression")
+	case weighted && (slices.Min(s.Class) < 0 || int(slices.Max(s.Class)) >= max(s.Out, 2)):
+		return errors.New("a row has a class that the net has no output for")
 	}
 	return nil
 }

@@ -1,6 +1,9 @@
 package kernel
 
-import "unsafe"
+import (
+	"sync"
+	"unsafe"
+)
 
 // A Mode says what a product does with what C held.
 type Mode int
@@ -28,81 +31,117 @@ const (
 	blockN = 256
 )
 
-// A strip of B is copied into one piece if at least packRows rows of A will use it.
-const (
-	packRows  = 96
-	packBytes = 256
-)
-
 // Do computes the product. An element's bits depend only on its row of A and its column of B.
-func (p Product) Do(c, a, b []float32) { multiply(&p, c, a, b) }
+func (p Product) Do(c, a, b []float32) {
+	if !p.isBlock() {
+		multiply(p, c, a, b, Product.Do)
+		return
+	}
+	p.checkBounds(len(c), len(a), len(b))
+	sign := float32(signs[p.Mode])
+	product32(&p, c, a, b, &sign)
+}
 
 // Do64 computes the product in float64.
-func (p Product) Do64(c, a, b []float64) { multiply(&p, c, a, b) }
+func (p Product) Do64(c, a, b []float64) {
+	if !p.isBlock() {
+		multiply(p, c, a, b, Product.Do64)
+		return
+	}
+	p.checkBounds(len(c), len(a), len(b))
+	product64(&p, c, a, b, &signs[p.Mode])
+}
 
-func multiply[T Float](p *Product, c, a, b []T) {
-	switch {
-	case p.M == 0 || p.N == 0:
-	case p.K == 0:
-		for i := 0; i < p.M && p.Mode == Set; i++ {
-			clear(c[i*p.CRow:][:p.N])
-		}
-	case p.M <= blockM && p.K <= blockK && p.N <= blockN:
-		multiplyBlock(p, c, a, b)
-	default:
-		multiplyBlocks(p, c, a, b)
+var signs = [...]float64{Set: 1, Add: 1, Subtract: -1}
+
+// isBlock reports whether one call into assembly can compute the product.
+func (p *Product) isBlock() bool {
+	return uint(p.M-1) < blockM && uint(p.K-1) < blockK && uint(p.N-1) < blockN
+}
+
+func (p *Product) checkBounds(c, a, b int) {
+	if c < (p.M-1)*p.CRow+p.N || a <= (p.M-1)*p.ARow+(p.K-1)*p.ACol || b < (p.K-1)*p.BRow+p.N {
+		panic("kernel: a matrix is shorter than its product needs")
 	}
 }
 
-func multiplyBlocks[T Float](p *Product, c, a, b []T) {
-	block := *p
+// multiply cuts a product into blocks for do.
+func multiply[T Float](p Product, c, a, b []T, do func(p Product, c, a, b []T)) {
+	for i := 0; i < p.M && p.K == 0 && p.Mode == Set; i++ {
+		clear(c[i*p.CRow:][:p.N])
+	}
+	if p.M == 0 || p.N == 0 {
+		return
+	}
 	for k := 0; k < p.K; k += blockK {
-		if block.K = min(blockK, p.K-k); k > 0 && p.Mode == Set {
-			block.Mode = Add
+		layer := p
+		if layer.K = min(blockK, p.K-k); k > 0 && p.Mode == Set {
+			layer.Mode = Add
 		}
-		if p.M >= packRows && p.BRow > blockN && block.K > blockK/4 {
-			multiplyPacked(block, c, a[k*p.ACol:], b[k*p.BRow:])
+		if p.M > blockM/2 && p.N > blockN && p.K > blockK/2 {
+			multiplyPacked(layer, c, a[k*p.ACol:], b[k*p.BRow:], do)
 			continue
 		}
-		part := block
 		for i := 0; i < p.M; i += blockM {
 			for j := 0; j < p.N; j += blockN {
-				part.M, part.N = min(blockM, p.M-i), min(blockN, p.N-j)
-				multiplyBlock(&part, c[i*p.CRow+j:], a[i*p.ARow+k*p.ACol:], b[k*p.BRow+j:])
+				layer.M, layer.N = min(blockM, p.M-i), min(blockN, p.N-j)
+				do(layer, c[i*p.CRow+j:], a[i*p.ARow+k*p.ACol:], b[k*p.BRow+j:])
 			}
 		}
 	}
 }
 
-// multiplyPacked takes one block of K. The long rows of B would crowd into a few sets of the cache.
-func multiplyPacked[T Float](p Product, c, a, b []T) {
-	var room [blockK*packBytes/4 + 16]T
-	packed, width := aligned(room[:]), packBytes/int(unsafe.Sizeof(room[0]))
-	part := p
-	part.BRow = width
-	for i := 0; i < p.M; i += 2 * blockM {
-		for j := 0; j < p.N; j += width {
-			part.M, part.N = min(2*blockM, p.M-i), min(width, p.N-j)
-			for k := range p.K {
-				copy(packed[k*width:], b[k*p.BRow+j:][:part.N])
+// The shape of a packed panel of B: strips as wide as the widest tile.
+const (
+	stripBytes  = 256
+	panelStrips = 32
+)
+
+// A packing has room for a block of A and a panel of B.
+type packing [blockM*blockK + panelStrips*blockK*stripBytes/8]float64
+
+var packings = sync.Pool{New: func() any { return new(packing) }}
+
+// multiplyPacked takes one block of K, from copies of A and B that lie in one
+// piece. Long rows would crowd into a few sets of the cache.
+func multiplyPacked[T Float](p Product, c, a, b []T, do func(p Product, c, a, b []T)) {
+	room := packings.Get().(*packing)
+	defer packings.Put(room)
+	size := int(unsafe.Sizeof(c[0]))
+	floats, width := unsafe.Slice((*T)(unsafe.Pointer(room)), len(room)*8/size), stripBytes/size
+	block, panel := floats[:blockM*blockK], floats[blockM*blockK:]
+	for left, right := range spans(p.N, panelStrips*width) {
+		for k := range p.K {
+			for j := left; j < right; j += width {
+				copy(panel[(j-left)*p.K+k*width:], b[k*p.BRow:][j:min(j+width, right)])
 			}
-			multiplyBlock(&part, c[i*p.CRow+j:], a[i*p.ARow:], packed)
+		}
+		for top, end := range spans(p.M, blockM) {
+			part := p
+			part.M, part.BRow = end-top, width
+			rows := packLeft(&part, block, a[top*p.ARow:])
+			for j := left; j < right; j += width {
+				part.N = min(width, right-j)
+				do(part, c[top*p.CRow+j:], rows, panel[(j-left)*p.K:])
+			}
 		}
 	}
 }
 
-func multiplyBlock[T Float](p *Product, c, a, b []T) {
-	_, _, _ = c[(p.M-1)*p.CRow+p.N-1], a[(p.M-1)*p.ARow+(p.K-1)*p.ACol], b[(p.K-1)*p.BRow+p.N-1]
-	sign := T(1)
-	if p.Mode == Subtract {
-		sign = -1
+// packLeft returns a copy of A in room, whose strides it puts in p, or a itself
+// if neither its rows nor its columns lie in one piece.
+func packLeft[T Float](p *Product, room, a []T) []T {
+	lines, length, stride := p.M, p.K, &p.ARow
+	if p.ARow == 1 {
+		lines, length, stride = p.K, p.M, &p.ACol
+	} else if p.ACol != 1 {
+		return a
 	}
-	switch c := any(c).(type) {
-	case []float32:
-		product32(p, c, any(a).([]float32), any(b).([]float32), any(&sign).(*float32))
-	case []float64:
-		product64(p, c, any(a).([]float64), any(b).([]float64), any(&sign).(*float64))
+	for i := range lines {
+		copy(room[i*length:], a[i**stride:][:length])
 	}
+	*stride = length
+	return room
 }
 
 func product32Go(p *Product, c, a, b []float32, sign *float32) { productGo(p, c, a, b, *sign) }

@@ -67,14 +67,14 @@ func near[T Float](t *testing.T, name string, got, want []T, tolerance float64) 
 }
 
 // checkProduct compares with the definition, gaps between C's rows included.
-func checkProduct[T Float](t *testing.T, p Product, tolerance float64) {
+func checkProduct[T Float](t *testing.T, p Product, do func(c, a, b []T), tolerance float64) {
 	t.Helper()
 	name := fmt.Sprintf("%+v", p)
 	agree(t, name, tolerance, func(y *yard) []T {
 		c := fenced[T](y, (p.M-1)*p.CRow+p.N)
 		a, b := fenced[T](y, max(0, (p.M-1)*p.ARow+(p.K-1)*p.ACol+1)), fenced[T](y, max(0, (p.K-1)*p.BRow+p.N))
 		want := slices.Clone(c)
-		multiply(&p, c, a, b)
+		do(c, a, b)
 		if Path() != plain {
 			return c
 		}
@@ -94,7 +94,7 @@ func checkProduct[T Float](t *testing.T, p Product, tolerance float64) {
 
 func TestProduct(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
-	shapes := [][3]int{{3, 20, 0}, {250, 17, 9}, {5, 300, 7}, {7, 33, 600}, {97, 270, 330}, {490, 260, 70}}
+	shapes := [][3]int{{3, 20, 0}, {250, 17, 9}, {5, 300, 7}, {7, 33, 600}, {250, 270, 330}, {121, 2100, 130}, {130, 260, 140}, {125, 257, 300}, {490, 260, 70}}
 	for size := 1; size <= 70; size++ {
 		shapes = append(shapes, [3]int{size, 1 + rng.IntN(70), 1 + rng.IntN(70)}, [3]int{1 + rng.IntN(70), 1 + rng.IntN(70), size})
 		for m := 1; m <= 6; m++ {
@@ -107,8 +107,8 @@ func TestProduct(t *testing.T) {
 		if rng.IntN(2) == 0 {
 			p.ARow, p.ACol = 1, m+rng.IntN(3)
 		}
-		checkProduct[float32](t, p, 1e-4)
-		checkProduct[float64](t, p, 1e-12)
+		checkProduct(t, p, p.Do, 1e-4)
+		checkProduct(t, p, p.Do64, 1e-12)
 	}
 }
 
