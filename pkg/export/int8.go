@@ -84,7 +84,7 @@ func scaled(c dataset.Column) bool   { return c.Scale != 0 && !unscaled(c) }
 // outputActivation leaves out an activation that cannot change the class.
 func outputActivation(m *model.Model) mlp.Activation {
 	act := m.Net.Acts[m.Net.Layers()-1]
-	if act == mlp.Softmax || !m.Regression() && act != mlp.ReLU {
+	if !m.Regression() && act != mlp.ReLU {
 		return mlp.Linear
 	}
 	return act

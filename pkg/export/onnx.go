@@ -27,13 +27,14 @@ func ONNX(m *model.Model) ([]byte, error) {
 	g := &graph{Graph: &onnxpb.Graph{Name: new("poda")}, taken: map[string]bool{"label": true, "scores": true, "prediction": true}}
 	all := features(m.Encoder)
 	y := g.preprocess(all)
-	for i, act := range m.Net.Acts {
+	ranked, deferred := m.Ranking()
+	for i, act := range ranked.Acts {
 		y = g.node(onnxActivations[act], g.dense(y, m.Net.Layer(i)))
 	}
 	if m.Regression() {
 		g.quantities(y, m)
 	} else {
-		g.label(y, m)
+		g.label(y, deferred, m)
 	}
 	file := &onnxpb.Model{
 		IrVersion: new(int64(7)), ProducerName: new("poda"), Graph: g.Graph,
@@ -51,6 +52,12 @@ func ONNX(m *model.Model) ([]byte, error) {
 		file.MetadataProps = append(file.MetadataProps, listEntry("classes", m.Encoder.Classes))
 	}
 	return proto.MarshalOptions{Deterministic: true}.Marshal(file)
+}
+
+// IsONNX reports whether a file is one that ONNX wrote.
+func IsONNX(file []byte) bool {
+	var m onnxpb.Model
+	return proto.Unmarshal(file, &m) == nil && m.GetProducerName() == "poda"
 }
 
 func listEntry(key string, list []string) *onnxpb.Entry {
@@ -123,7 +130,7 @@ func (g *graph) quantities(y string, m *model.Model) {
 	g.output("prediction", g.node("Add", g.node("Mul", y, g.floats(units...)), g.floats(offsets...)), onnxpb.Float, len(units))
 }
 
-func (g *graph) label(y string, m *model.Model) {
+func (g *graph) label(y string, deferred mlp.Activation, m *model.Model) {
 	classes := m.Encoder.Classes
 	if m.Encoder.Single {
 		threshold := m.Net.Acts[m.Net.Layers()-1].Threshold()
@@ -135,7 +142,7 @@ func (g *graph) label(y string, m *model.Model) {
 	}
 	best := g.set(g.node("ArgMax", y), integer("axis", 1), integer("keepdims", 0))
 	g.output("label", g.node("Gather", g.constant(kind, labels, len(classes)), best), kind)
-	g.output("scores", y, onnxpb.Float, len(classes))
+	g.output("scores", g.node(onnxActivations[deferred], y), onnxpb.Float, len(classes))
 }
 
 // wholeNumbers returns the labels as integers, or nil unless all are written as integers print.

@@ -45,7 +45,7 @@ func (m *Model) Validate() error {
 	n := m.Net
 	for i, act := range n.Acts {
 		known := slices.Contains([]mlp.Activation{mlp.Logistic, mlp.Tanh, mlp.ReLU, mlp.Linear}, act)
-		if !known && (act != mlp.Softmax || i < n.Layers()-1) {
+		if !known && (act != mlp.Softmax || i < n.Layers()-1 || m.Regression() || m.Encoder.Single) {
 			return fmt.Errorf("layer %d cannot have the activation %q", i+1, act)
 		}
 	}

@@ -40,7 +40,7 @@ var operators = map[string]func(node) (any, error){
 	"Reshape": reshape, "Flatten": reshape, "Squeeze": reshape, "Unsqueeze": reshape,
 	"Cast": cast, "Constant": constant, "Transpose": transpose,
 	"Identity": passOn, "Dropout": passOn, "ZipMap": passOn,
-	"Shape": func(node) (any, error) { return extent{}, nil },
+	"Slice": slice, "Shape": func(node) (any, error) { return extent{}, nil },
 }
 
 var errUse = errors.New("a plain multilayer perceptron does not use it this way")
@@ -229,6 +229,13 @@ func softmax(n node) (any, error) {
 		return nil, err
 	}
 	return f.activated(mlp.Softmax)
+}
+
+func slice(n node) (any, error) {
+	if _, ok := input[extent](n, 0); !ok {
+		return nil, errUse
+	}
+	return extent{}, nil
 }
 
 func concat(n node) (any, error) {
