@@ -132,7 +132,7 @@ func (n *notation) settleMark(list []word, numbers []value.Number) *badWord {
 	open := -1
 	for i, number := range numbers {
 		votes[provenMark(number)] += list[i].count
-		if provenMark(number) == 0 && number.Point != number.Comma && (open < 0 || strings.Contains(list[i].text, ",")) {
+		if open < 0 && provenMark(number) == 0 && number.Point != number.Comma {
 			open = i
 		}
 	}
@@ -142,8 +142,12 @@ func (n *notation) settleMark(list []word, numbers []value.Number) *badWord {
 	case votes['.'] > 0:
 		n.mark = '.'
 	case open >= 0:
-		if n.mark = n.dots; strings.Contains(list[open].text, ",") {
-			n.mark = n.commas
+		n.mark = n.dots
+		for i := open; i < len(list); i++ {
+			if numbers[i].Point != numbers[i].Comma && strings.Contains(list[i].text, ",") {
+				n.mark, open = n.commas, i
+				break
+			}
 		}
 		if n.mark == 0 {
 			return &badWord{list[open], fmt.Sprintf("may be %s or %s; set the decimal option to point or comma", numbers[open].Point, numbers[open].Comma)}

@@ -30,10 +30,13 @@ func takeCensus(w *words) census {
 	units := map[string]*tally{"": {cells: w.parsed}}
 	worded := make(map[string]bool)
 	for _, word := range w.list {
+		if value.NotFinite(word.text) { // it turns up in columns of every kind
+			continue
+		}
 		c.all.add(word)
 		n, ok := value.ScanNumber(word.text)
 		switch {
-		case ok || value.NotFinite(word.text):
+		case ok:
 			if units[n.Unit] == nil {
 				units[n.Unit], worded[n.Unit] = new(tally), n.Worded()
 			}
@@ -68,7 +71,7 @@ func (c census) kind() (kind Kind, mixed bool) {
 		return kind, false
 	case 5*major.cells < c.all.cells:
 		return Category, false
-	case minor.cells < 3 || 10*minor.cells < c.all.cells:
+	case minor.cells < min(3, major.cells+1) || 10*minor.cells < c.all.cells:
 		return kind, false
 	case c.all.words <= fewLevels && (2*c.all.words <= c.all.cells || minor.cells > major.cells), minor.words > manyLevels:
 		return Category, true
