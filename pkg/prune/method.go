@@ -153,7 +153,7 @@ func LowestWeights(n *mlp.Net, scores []float64, count int) []int {
 // links counts the live weights, biases apart, that join each layer to the next.
 type links struct {
 	layer []int32 // of each place in W, counted from 1; 0 for a bias
-	left  []int  // by layer
+	left  []int   // by layer
 }
 
 func countLinks(n *mlp.Net) links {

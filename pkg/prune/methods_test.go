@@ -132,7 +132,6 @@ func TestUnfitJobsAreRefusedWithTheReason(t *testing.T) {
 		{"unit-obs", nil, []int{784, 256, 10}, 9, "use weighted-least-squares"},
 		{"exhaustive", nil, []int{2, 20, 13, 2}, 9, "on 33 neurons tries 2^33 subsets and needs 68.7 GB, and its limit is 20 neurons; use brute-force"},
 		{"least-squares", nil, []int{2, 50000, 2}, 9, "60.0 GB"},
-		{"weighted-least-squares", WeightedLeastSquares{Trainer: "levenberg-marquardt"}, []int{784, 256, 10}, 9, "cannot retrain"},
 		{"validation-error", nil, []int{2, 3, 2}, 0, "needs validation rows"},
 		{"saliency", nil, []int{2, 2}, 9, "this net has none"},
 		{"plugin", Plugin{Plugin: "p", Remove: Neurons}, []int{2, 2}, 9, "this net has none"},

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/poda-mlp/poda/pkg/dataset"
 	"github.com/poda-mlp/poda/pkg/mlp"
@@ -11,6 +12,7 @@ import (
 
 // The rules that choose one net from a path.
 const (
+	Guarded      = "guarded"     // the smallest within one standard error of the base on the validation rows, and within Tolerance on all rows
 	OneSE        = "one-se"      // the smallest within one standard error of the best validation error
 	LowestTrain  = "train-error" // the lowest training error, the smaller on ties
 	WithinMargin = "tolerance"   // the smallest within Tolerance of the base net's validation error
@@ -20,14 +22,14 @@ const (
 // A Selection says which net of a path a method returns. Rules that look at
 // validation rows use the training rows when there are none.
 type Selection struct {
-	Rule      string   `json:"rule,omitempty" enum:"one-se,train-error,tolerance,size" doc:"how one net is chosen from a pruning path; follows from the other keys if left out"`
-	Tolerance *float64 `json:"tolerance,omitempty" min:"0" doc:"validation error allowed above the control's: points, or for regression percent of its RMSE"`
+	Rule      string   `json:"rule,omitempty" enum:"guarded,one-se,train-error,tolerance,size" doc:"how one net is chosen from a pruning path; follows from the other keys if left out"`
+	Tolerance *float64 `json:"tolerance,omitempty" min:"0" doc:"error allowed above the control's: points, or for regression percent of its RMSE; guarded takes 0.5, or 2.5%, if it is left out"`
 	Neurons   int      `json:"neurons,omitempty" min:"1" doc:"stop at this many hidden neurons"`
 	Weights   int      `json:"weights,omitempty" min:"1" doc:"stop at this many weights and biases"`
 }
 
 // DefaultSelection returns the rule of a study that names none.
-func DefaultSelection() Selection { return Selection{Rule: OneSE} }
+func DefaultSelection() Selection { return Selection{Rule: Guarded} }
 
 // Tolerance returns the selection that allows this much more validation error than the base net has.
 func Tolerance(points float64) Selection { return Selection{Rule: WithinMargin, Tolerance: &points} }
@@ -42,20 +44,20 @@ func (s Selection) rule() string {
 	case s.Neurons > 0 || s.Weights > 0:
 		return AtSize
 	}
-	return OneSE
+	return Guarded
 }
 
 // Validate reports keys that contradict the rule, or that it needs and lacks.
 func (s Selection) Validate() error {
 	rule, sized := s.rule(), s.Neurons > 0 || s.Weights > 0
 	switch {
-	case rule != OneSE && rule != LowestTrain && rule != WithinMargin && rule != AtSize:
+	case !slices.Contains([]string{Guarded, OneSE, LowestTrain, WithinMargin, AtSize}, rule):
 		return fmt.Errorf("unknown rule %q", rule)
 	case rule == WithinMargin && s.Tolerance == nil:
 		return errors.New("the rule tolerance needs a value, as in {tolerance: 1}")
 	case rule == AtSize && !sized:
 		return errors.New("the rule size needs one, as in {neurons: 4} or {weights: 100}")
-	case rule != WithinMargin && s.Tolerance != nil:
+	case rule != WithinMargin && rule != Guarded && s.Tolerance != nil:
 		return fmt.Errorf("the rule %s takes no tolerance", rule)
 	case rule != AtSize && sized:
 		return fmt.Errorf("the rule %s takes neither neurons nor weights", rule)
@@ -91,34 +93,54 @@ func (s Selection) room(n *mlp.Net, grain Grain) int {
 }
 
 // A selector applies a Selection as the steps arrive. Every rule wants the last step
-// under a bound that later steps can only set anew, so no earlier net need be kept.
+// under bounds that later steps can only set anew, so no earlier net need be kept.
 type selector struct {
 	Selection
-	job         *Job
-	best, bound float64
+	job          *Job
+	best, bound  float64
+	overallBound float64
 }
 
 // prefers reports whether this step replaces the choice so far.
 func (s *selector) prefers(step Step) bool {
+	rule, first := s.rule(), step.Index == 0
 	rows, err := s.job.Validation, step.After.Validation
-	if rowCount(rows) == 0 || s.rule() == LowestTrain {
+	if rowCount(rows) == 0 || rule == LowestTrain {
 		rows, err = s.job.Train, step.After.Train
 	}
-	first := step.Index == 0
-	switch rule := s.rule(); {
+	switch {
 	case rule == AtSize:
 		return true
-	case rule == WithinMargin && first && rows.Regression():
-		s.bound = err * (1 + *s.Tolerance/100)
+	case rule == Guarded && first:
+		s.bound, s.overallBound = err+standardError(step.Net, rows, err), s.tolerated(s.overall(step))
 	case rule == WithinMargin && first:
-		s.bound = err + *s.Tolerance
+		s.bound = s.tolerated(err)
 	case rule == LowestTrain && (first || err < s.bound):
 		s.bound = err
 	case rule == OneSE && (first || err < s.best):
 		s.best, s.bound = err, err+standardError(step.Net, rows, err)
 	}
-	const rounding = 1e-12 // of a percentage that lies exactly on the bound
-	return err <= s.bound*(1+rounding)
+	const rounding = 1 + 1e-12 // of a percentage that lies exactly on a bound
+	return err <= s.bound*rounding && (rule != Guarded || s.overall(step) <= s.overallBound*rounding)
+}
+
+// overall returns a step's two errors, averaged by their rows. A standard error of few
+// validation rows is many points wide; the training rows notice a loss long before that.
+func (s *selector) overall(step Step) float64 {
+	training, validation := float64(s.job.Train.Rows), float64(rowCount(s.job.Validation))
+	return (training*step.After.Train + validation*step.After.Validation) / (training + validation)
+}
+
+// tolerated returns an error with the tolerance added. The default is half of a study's usual margin.
+func (s *selector) tolerated(err float64) float64 {
+	points, percent := 0.5, 2.5
+	if s.Tolerance != nil {
+		points, percent = *s.Tolerance, *s.Tolerance
+	}
+	if s.job.Train.Regression() {
+		return err * (1 + percent/100)
+	}
+	return err + points
 }
 
 // standardError returns that of a net's error on the rows: binomial for a
@@ -144,4 +166,3 @@ func standardError(n *mlp.Net, rows *dataset.Set, err float64) float64 {
 	}
 	return math.Sqrt(spread/(count-1)/count) / (2 * err)
 }
-

@@ -46,7 +46,7 @@ func TestChoosingAsStepsArriveEqualsChoosingFromTheWholePath(t *testing.T) {
 }
 
 func TestRulesReadTheRowsTheyName(t *testing.T) {
-	j := &Job{Train: &dataset.Set{Rows: 100}, Validation: &dataset.Set{Rows: 100, Unit: []float64{1}}}
+	j := &Job{Train: &dataset.Set{Rows: 100, Unit: []float64{1}}, Validation: &dataset.Set{Rows: 100, Unit: []float64{1}}}
 	for _, c := range []struct {
 		Selection
 		second Errors
@@ -61,6 +61,27 @@ func TestRulesReadTheRowsTheyName(t *testing.T) {
 		s.prefers(Step{After: Errors{Train: 10, Validation: 40}})
 		if got := s.prefers(Step{Index: 1, After: c.second}); got != c.want {
 			t.Errorf("%s on %+v: got %v", c.rule(), c.second, got)
+		}
+	}
+}
+
+func TestGuardedNeedsBothBounds(t *testing.T) {
+	// The base's validation error of 10% has a standard error of 3, and it makes 100 mistakes in all.
+	j := &Job{Train: &dataset.Set{Rows: 900}, Validation: &dataset.Set{Rows: 100}}
+	for _, c := range []struct {
+		Selection
+		training, validation float64 // mistakes
+		want                 bool
+	}{
+		{DefaultSelection(), 92, 13, true},
+		{DefaultSelection(), 0, 14, false},
+		{DefaultSelection(), 106, 0, false},
+		{Selection{Rule: Guarded, Tolerance: new(1.0)}, 106, 0, true},
+	} {
+		s := selector{Selection: c.Selection, job: j}
+		s.prefers(Step{After: Errors{Train: 10, Validation: 10}})
+		if got := s.prefers(Step{Index: 1, After: Errors{Train: c.training / 9, Validation: c.validation}}); got != c.want {
+			t.Errorf("%v and %v mistakes: got %v", c.training, c.validation, got)
 		}
 	}
 }

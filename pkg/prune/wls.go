@@ -1,16 +1,13 @@
 package prune
 
 import (
-	"fmt"
-
 	"github.com/poda-mlp/poda/pkg/internal/kernel"
 	"github.com/poda-mlp/poda/pkg/mlp"
-	"github.com/poda-mlp/poda/pkg/train"
 )
 
 func init() {
 	register("weighted-least-squares", "loss left after the best linear repair; retrains only when the loss has risen (WLS)", Neurons,
-		WeightedLeastSquares{Slack: 0.02, Trainer: train.Auto, Iterations: 10, Decay: 0.001})
+		WeightedLeastSquares{Slack: 0.02})
 }
 
 // WeightedLeastSquares removes the neuron that the rest of its layer can best replace.
@@ -18,10 +15,7 @@ func init() {
 // curvature by k's net input. Neuron j scores ½ Σ_k V_kj²/B_k[j,j], and its removal
 // takes V_kj B_k[:,j]/B_k[j,j] from V_k.
 type WeightedLeastSquares struct {
-	Slack      float64 `json:"slack" min:"0" doc:"retrain only once the loss has risen by this share since the last training"`
-	Trainer    string  `json:"trainer" enum:"auto,levenberg-marquardt,retraining" doc:"what retrains: a few Levenberg-Marquardt iterations, or the study's retraining; auto takes the first for small nets"`
-	Iterations int     `json:"iterations" min:"0" doc:"most Levenberg-Marquardt iterations after a cut"`
-	Decay      float64 `json:"decay" min:"0" doc:"weight decay in those iterations"`
+	Slack float64 `json:"slack" min:"0" doc:"retrain only once the loss has risen by this share since the last training"`
 }
 
 const (
@@ -30,23 +24,14 @@ const (
 	maxOwnGrams = 32
 	// maxOwnEntries bounds those outputs' grams together.
 	maxOwnEntries = 1 << 25
-	// maxLazyMarquardt is the most weights that the trainer auto gives to Levenberg-Marquardt.
-	maxLazyMarquardt = 600
 )
 
 // Check implements Checker.
-func (m WeightedLeastSquares) Check(s Shape) error {
-	if m.Trainer == train.LevenbergMarquardt {
-		if err := train.Check(train.Defaults(m.Trainer), s.Sizes, s.Acts, s.TrainRows); err != nil {
-			return fmt.Errorf("cannot retrain: %w", err)
-		}
-	}
-	return checkGrams(s)
-}
+func (WeightedLeastSquares) Check(s Shape) error { return checkGrams(s) }
 
 func (WeightedLeastSquares) memory(sizes []int) int64 {
 	width, outputs := int64(sizes[len(sizes)-2]), int64(sizes[len(sizes)-1])
-	return gramMemory(sizes) + 8*min(outputs*width*width, maxOwnEntries) + solverMemory(min(mlp.Parameters(sizes), maxLazyMarquardt))
+	return gramMemory(sizes) + 8*min(outputs*width*width, maxOwnEntries)
 }
 
 // Score implements Criterion.
@@ -71,22 +56,9 @@ func (m WeightedLeastSquares) Cut(v *View) (Cut, error) {
 		}
 	})
 	n.Mask()
-	cut := Cut{Net: RemoveUnits(n, removed...)}
-	if v.measure(cut.Net).Loss > (1+m.Slack)*v.Anchor {
-		cut.Training = m.retraining(v.Retraining, cut.Net)
-	}
-	return cut, nil
-}
-
-func (m WeightedLeastSquares) retraining(usual train.Config, n *mlp.Net) train.Config {
-	if m.Trainer == "retraining" || m.Trainer != train.LevenbergMarquardt && len(n.W) > maxLazyMarquardt || usual.MaxEpochs == 0 {
-		return usual
-	}
-	c := train.Defaults(train.LevenbergMarquardt)
-	c.Mu, c.MaxEpochs, c.ErrorChange, c.ValidationFailures = 0.1, m.Iterations, 1e-3, 0
-	c.Penalty.Kind, c.Penalty.Strength = train.Decay, m.Decay
-	c.ClassWeights, c.BalanceClasses = usual.ClassWeights, usual.BalanceClasses
-	return c
+	n = RemoveUnits(n, removed...)
+	_, loss := errorAndLoss(n, v.Train)
+	return Cut{Net: n, Training: v.retrainingIf(loss > (1+m.Slack)*v.Anchor)}, nil
 }
 
 // A fit is the weighted least-squares problem of some adjacent units of the next layer.
