@@ -14,7 +14,9 @@ const (
 	// turn is how long a team keeps its core if none of its nets stops.
 	turn = 10 * time.Millisecond
 	// patience is how long a net waits before it goes ahead of better choices.
-	patience = time.Second
+	patience = 2 * time.Second
+	// tries bounds the teams that are weighed in one line.
+	tries = 32
 	// mostLanes bounds the problems that one core asks for.
 	mostLanes = 64
 )
@@ -43,25 +45,18 @@ type task struct {
 // A team is the tasks that one core trains in step.
 type team struct {
 	tasks    []*task
-	thin     bool  // it would take others in at little cost
+	room     int   // how many more it could train at little cost; if any, it is thin
 	arrivals int64 // the pool's count when it formed
 	kernel   *kernel.Online
 }
 
-// A line is the waiting tasks of one rule. The largest nets come first: they have
-// the most pruning ahead of them, and must not be left to finish alone.
+// A line is the waiting tasks of one rule. The largest nets come first.
 type line struct {
 	rule  kernel.OnlineRule
 	tasks []*task
 }
 
 func (l *line) company() (least, step, most int) { return l.rule.Company(l.tasks[0].net.Units) }
-
-// fullness returns how many teams the line could fill.
-func (l *line) fullness() float64 {
-	_, _, most := l.company()
-	return float64(len(l.tasks)) / float64(most)
-}
 
 func (p *Pool) lineFor(rule kernel.OnlineRule) *line {
 	i := slices.IndexFunc(p.lines, func(l *line) bool { return l.rule == rule })
@@ -97,34 +92,65 @@ func (p *Pool) dismiss(t *task) {
 // nextTeam takes a team out of the lines, if one should start now.
 func (p *Pool) nextTeam() *team {
 	if late := p.overdue(); late != nil {
-		least, _, most := late.company()
+		_, _, most := late.company()
 		byAge := slices.SortedStableFunc(slices.Values(late.tasks), func(a, b *task) int { return cmp.Compare(a.since, b.since) })
-		return p.draft(byAge, least, most)
+		return p.draft(byAge[:min(most, len(byAge))])
 	}
 	// Callers go first, as they bring the nets that fill a team.
 	if len(p.callers) > 0 {
 		return nil
 	}
-	slices.SortStableFunc(p.lines, func(a, b *line) int { return cmp.Compare(b.fullness(), a.fullness()) })
+	var best choice
 	for _, l := range p.lines {
-		least, step, most := l.company()
-		total, joins := len(l.tasks), false
-		for _, other := range p.teams {
-			if other.tasks[0].rule == l.rule {
-				total, joins = total+len(other.tasks), joins || other.thin && len(other.tasks)+len(l.tasks) <= least
-			}
+		if c := p.choose(l); c.efficiency > best.efficiency {
+			best = c
 		}
-		if joins { // they would end no sooner on a core of their own
-			p.arrivals.Add(1)
+	}
+	if best.tasks == nil {
+		return nil
+	}
+	return p.draft(best.tasks)
+}
+
+// A choice is a team that could be formed.
+type choice struct {
+	tasks      []*task
+	efficiency float64
+}
+
+// choose returns the run of a line's tasks that would use a core best. The rest
+// gather until they can do as well. It leaves other cores their share, and leaves
+// a few tasks to a thin team, as they would end no sooner on a core of their own.
+func (p *Pool) choose(l *line) (best choice) {
+	total := len(l.tasks)
+	for _, other := range p.teams {
+		if other.tasks[0].rule != l.rule {
 			continue
 		}
+		if least, _, _ := l.company(); len(l.tasks) <= min(other.room, least-len(other.tasks)) {
+			p.arrivals.Add(1)
+			return choice{}
+		}
+		total += len(other.tasks)
+	}
+	units := make([]int, len(l.tasks))
+	for i, t := range l.tasks {
+		units[i] = t.net.Units
+	}
+	for first := 0; first < len(units); first += 1 + len(units)/tries {
+		least, step, most := l.rule.Company(units[first])
 		share := max(least, (total+p.jobs-1)/p.jobs)
 		if 2*share > step {
 			share += (step - share%step) % step
 		}
-		return p.draft(l.tasks, least, min(share, most))
+		for _, count := range [...]int{most, most / 2} {
+			end := min(first+max(1, min(count, share)), len(units))
+			if e := l.rule.Efficiency(units[first:end]); e > best.efficiency {
+				best = choice{l.tasks[first:end], e}
+			}
+		}
 	}
-	return nil
+	return best
 }
 
 // overdue returns the line of the task that has waited longest, if that is too long.
@@ -141,10 +167,11 @@ func (p *Pool) overdue() *line {
 	return late
 }
 
-// draft forms a team of the first candidates.
-func (p *Pool) draft(candidates []*task, least, most int) *team {
-	t := &team{tasks: slices.Clone(candidates[:min(most, len(candidates))]), arrivals: p.arrivals.Load(), kernel: new(kernel.Online)}
-	t.thin = len(t.tasks) < least
+// draft makes a team of waiting tasks.
+func (p *Pool) draft(tasks []*task) *team {
+	t := &team{tasks: slices.Clone(tasks), arrivals: p.arrivals.Load(), kernel: new(kernel.Online)}
+	least, _, _ := tasks[0].rule.Company(tasks[0].net.Units)
+	t.room = least - len(tasks)
 	for _, c := range t.tasks {
 		p.withdraw(c)
 	}
@@ -164,7 +191,7 @@ func (p *Pool) train(t *team) {
 	t.kernel.Load(t.tasks[0].rule, nets)
 	for start, stop := time.Now(), false; !stop; {
 		t.kernel.Epoch()
-		stop = time.Since(start) > turn || t.thin && p.arrivals.Load() != t.arrivals
+		stop = time.Since(start) > turn || t.room > 0 && p.arrivals.Load() != t.arrivals
 		for _, task := range t.tasks {
 			task.record(task.progress())
 			stop = stop || task.done()

@@ -51,23 +51,7 @@ const (
 	SumRows = 1024
 	// callFloats bounds the weights visited in one call, which Go cannot preempt, to about 0.5 ms.
 	callFloats = 4 << 20
-	// cacheBytes is how much of the first-level cache the weights may take.
-	cacheBytes = 32 << 10
-	// thinBytes is about how much a core works through while it waits on one row's results.
-	thinBytes = 6 << 10
 )
-
-// Company returns how many nets of up to so many hidden units to train together:
-// below least they mostly wait on their own results, a multiple of step wastes no
-// lanes, and above most they overflow the cache or gain nothing.
-func (r OnlineRule) Company(units int) (least, step, most int) {
-	least = ceilDiv(thinBytes, r.tileBytes(units))
-	if bytes := r.stackBytes(units); bytes > 0 {
-		lanes, _ := vectorLanes()
-		return min(least, lanes), lanes, lanes * min(32/lanes, ceilDiv(2*thinBytes, bytes))
-	}
-	return least, 1, max(least, min(32, cacheBytes/r.tileBytes(units)))
-}
 
 // Epoch presents every row once, and updates the nets' W, Velocity, Karnin and Loss.
 func (o *Online) Epoch() {

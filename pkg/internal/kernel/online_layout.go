@@ -72,7 +72,11 @@ func (o *Online) Load(rule OnlineRule, nets []*OnlineNet) {
 		return
 	}
 	slices.SortStableFunc(o.nets, func(a, b *OnlineNet) int { return b.Units - a.Units })
-	if o.stacksPay() {
+	units := make([]int, len(nets))
+	for i, n := range o.nets {
+		units[i] = n.Units
+	}
+	if rule.stacksPay(units) {
 		o.loadStacks()
 	} else {
 		o.loadTiles()

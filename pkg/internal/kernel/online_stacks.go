@@ -16,35 +16,8 @@ type stack struct {
 // stackVectors is about how many inputs and targets are interleaved at a time.
 const stackVectors = 256
 
-// stackBytes returns the cache that a stack of so many units works in, or 0 if there is no such stack.
-func (r OnlineRule) stackBytes(units int) int {
-	lanes, _ := vectorLanes()
-	bytes := 4 * lanes * 2 * ceilDiv(units, 2) * r.depth()
-	if r.Full || r.Output == OnlineSoftmax || bytes > cacheBytes {
-		return 0
-	}
-	return bytes
-}
-
-// stackUnits returns the slots in a row of a stack whose widest net comes first.
-func stackUnits(nets []*OnlineNet) int { return 2 * ceilDiv(nets[0].Units, 2) }
-
-// stacksPay reports whether the nets can be stacked, and are then less work than as tiles.
-func (o *Online) stacksPay() bool {
-	stacked, tiled := 0, 0
-	for nets := range slices.Chunk(o.nets, o.lanes) {
-		units := stackUnits(nets)
-		if o.rule.stackBytes(units) == 0 {
-			return false
-		}
-		// In slots visited. A stack also interleaves its rows, and a net in tiles sums across lanes.
-		stacked += (units + 2) * o.rule.depth()
-		for _, n := range nets {
-			tiled += ceilDiv(n.Units, o.lanes)*(o.rule.depth()+o.rule.Outputs) + o.rule.Outputs
-		}
-	}
-	return stacked < tiled
-}
+// stackUnits returns the slots in a row of a stack, given its widest net.
+func stackUnits(widest int) int { return 2 * ceilDiv(widest, 2) }
 
 // stackRows returns how many rows a call of the kernel may take.
 func (o *Online) stackRows() int { return max(8, stackVectors/(o.rule.Inputs+o.rule.Outputs)) }
@@ -52,7 +25,7 @@ func (o *Online) stackRows() int { return max(8, stackVectors/(o.rule.Inputs+o.r
 func (o *Online) loadStacks() {
 	r, lanes, hidden := o.rule, o.lanes, 0
 	for nets := range slices.Chunk(o.nets, lanes) {
-		units := stackUnits(nets)
+		units := stackUnits(nets[0].Units)
 		o.stacks = append(o.stacks, stack{units: units, stride: 4 * units * lanes, lanes: 4 * len(o.stacks) * r.Outputs * lanes})
 		hidden += units * r.depth() * lanes
 	}

@@ -27,13 +27,6 @@ func (r OnlineRule) tileShape(lanes int) (slot, widest int) {
 	return lanes, 4
 }
 
-// tileBytes returns the cache that a net of so many hidden units works in.
-func (r OnlineRule) tileBytes(units int) int {
-	lanes, totalWidth := vectorLanes()
-	slot, _ := r.tileShape(lanes)
-	return 4 * (ceilDiv(units, lanes)*r.depth()*slot + r.Outputs*totalWidth)
-}
-
 func (o *Online) loadTiles() {
 	r, outputs := o.rule, len(o.nets)*o.rule.Outputs
 	lanes, totalWidth := vectorLanes()
