@@ -236,7 +236,7 @@ type Pairs struct {
 	Holm   []float64 `json:"p_holm"`
 	TooFew bool      `json:"too_few_blocks,omitempty"` // for any pair to differ
 	rank.Grouping
-	// Nemenyi's test is given for a table of scores without gaps.
+	// Nemenyi's test is given where there are no gaps.
 	Nemenyi *Nemenyi `json:"nemenyi,omitempty"`
 }
 

@@ -56,7 +56,13 @@ func (a *Analysis) overview() []string {
 	}
 	if a.TestedAcross() {
 		s = slices.Clone(a.Across.Findings)
-		s[0] = fmt.Sprintf("Across the %d datasets: %s", a.Across.Blocks, s[0])
+		if a.Across.Claims != nil { // then it begins with a word and not with a name
+			s[0] = strings.ToLower(s[0][:1]) + s[0][1:]
+		}
+		s[0] = fmt.Sprintf("Across the %d datasets, %s", a.Across.Blocks, s[0])
+	}
+	if a.TestedAcross() && a.Across.Unit == Margins {
+		s.say("The datasets' errors have different units, so each is counted in its own margin.")
 	}
 	if a.Control == None {
 		return s
@@ -86,10 +92,19 @@ func (a *Analysis) tallyPaper(s *story) {
 	if total == 0 {
 		return
 	}
-	s.say("By the paper's tests, the %s is worse than the control's in %d of %d comparisons and better in %d.", first.Title(), count(first.Metric, Worse), total, count(first.Metric, Better))
+	text := fmt.Sprintf("By the paper's tests, the %s is worse than the control's in %d of %d comparisons and better in %d",
+		first.Title(), count(first.Metric, Worse), total, count(first.Metric, Better))
 	if a.Across.Measure(Neurons) != nil && a.Across.Measure(Epochs) != nil {
-		s.say("The net has fewer neurons in %d of them, and takes more epochs in %d.", count(Neurons, Better), count(Epochs, Worse))
+		text += fmt.Sprintf("; the net has fewer neurons in %d, and takes more epochs in %d", count(Neurons, Better), count(Epochs, Worse))
 	}
+	s.say("%s.", text)
+	var picks []string
+	for i := range a.Datasets {
+		if d := &a.Datasets[i]; d.Pick != None {
+			picks = append(picks, fmt.Sprintf("%s on %s (%.0f%%)", a.Methods[d.Pick].Name, d.Name, d.Measure(Weights).Saving(d.Pick, a.Control)))
+		}
+	}
+	s.about(picks, "The picks, with the weights that they save, are %s.")
 }
 
 // tallyVerdicts counts the datasets on which each method's own verdict is favourable, and picks if the tests across them did not.
@@ -123,9 +138,11 @@ func (a *Analysis) pickByCount(s *story, counts []int) {
 	best := all.smallest(func(j int) bool { return j != a.Control && counts[j] == most })
 	switch {
 	case best == None:
-	case most > 0:
+	case 2*most > len(a.Datasets):
 		s.say("For these datasets pick %s, the smallest of those that most often kept the error, with %s%% fewer weights on average.",
 			a.Methods[best].Name, Digits(all.Measure(Weights).Saving(best, a.Control)))
+	case most > 0 && !a.TestedAcross():
+		s.say("No method is shown to be smaller and to keep the %s on most of the datasets.", all.Measures[0].Title())
 	case !a.TestedAcross():
 		s.say("No method is shown to be smaller and to keep the %s on any dataset. The smallest is %s: %s.", all.Measures[0].Title(), a.Methods[best].Name, all.bargain(best, a.Control))
 	}
@@ -137,7 +154,7 @@ func (a *Analysis) tallyContests(s *story) {
 		for _, o := range []struct {
 			outcome Outcome
 			words   string
-		}{{BaselineBetter, "did better on"}, {BaselineAsGood, "did as well on"}, {Unresolved, "left it unresolved on"}, {BaselineBeaten, "was beaten on"}} {
+		}{{BaselineBetter, "did better on"}, {BaselineAsGood, "did as well on"}, {Unresolved, "left the contest open on"}, {BaselineBeaten, "was beaten on"}} {
 			names := a.where(func(d *Dataset) bool {
 				return slices.ContainsFunc(d.Contests, func(c Contest) bool { return c.Baseline == b && c.Outcome == o.outcome })
 			})
@@ -146,7 +163,7 @@ func (a *Analysis) tallyContests(s *story) {
 			}
 		}
 		if len(clauses) > 0 {
-			s.say("Against each dataset's leading pruning method, %s %s.", method.Describe(), strings.Join(clauses, "; "))
+			s.say("Against each dataset's leading pruning method, %s %s.", method.Describe(), strings.Join(clauses, "; it "))
 		}
 	}
 }

@@ -23,10 +23,10 @@ func (s *scores) compare(d *Dataset, sheet *sheet, draws int, paper bool) (*rank
 		for j, column := range sheet.values[i] {
 			m.Summaries = append(m.Summaries, summarize(column, sheet.states[j]))
 		}
-		t := tester{control: s.control, side: sideOf(i, metric), draws: draws, paper: paper}
+		t := tester{control: s.control, side: sideOf(i, metric), draws: draws, paper: paper, quantile: s.quantile}
 		if i == 0 {
 			d.Margin = sheet.margin.of(&m, s.control)
-			t.margin, t.nemenyi = d.Margin, s.nemenyi
+			t.margin = d.Margin
 			if !paper {
 				t.bayesDraws = rank.BayesDraws(draws)
 			}
@@ -105,12 +105,13 @@ func Summarize(values []float64) Summary { return summarize(values, nil) }
 
 // A tester runs the tests of one measure.
 type tester struct {
-	control        int
-	side           rank.Side
-	margin         float64
-	draws          int // of a permutation test; 0 for the large-sample tests
-	bayesDraws     int // 0 for none
-	paper, nemenyi bool
+	control    int
+	side       rank.Side
+	margin     float64
+	draws      int // of a permutation test; 0 for the large-sample tests
+	bayesDraws int // 0 for none
+	paper      bool
+	quantile   func() float64 // of the range, for Nemenyi's test; nil for none
 
 	table *rank.Table
 }
@@ -217,7 +218,18 @@ func (t *tester) friedman(m *Measure, f *rank.Friedman) {
 	if t.paper && t.control != None {
 		t.rankSums(m, f, permutation)
 	}
-	if t.nemenyi && m.Pairs != nil {
-		m.Pairs.Nemenyi = &Nemenyi{f.NemenyiCritical(Alpha), rank.Group(f.Sums, f.Nemenyi(), Alpha).Bars}
+	if t.quantile != nil && m.Pairs != nil {
+		m.Pairs.Nemenyi = nemenyi(t.table.MeanRanks(), f.NemenyiDistance(t.quantile()))
 	}
+}
+
+func nemenyi(meanRanks []float64, critical float64) *Nemenyi {
+	pairs := rank.Pairs(len(meanRanks))
+	p := make([]float64, len(pairs)) // only their side of Alpha matters
+	for i, pair := range pairs {
+		if math.Abs(meanRanks[pair[0]]-meanRanks[pair[1]]) < critical {
+			p[i] = 1
+		}
+	}
+	return &Nemenyi{critical, rank.Group(meanRanks, p, Alpha).Bars}
 }

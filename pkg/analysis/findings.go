@@ -45,14 +45,20 @@ func (d *Dataset) profile(method int) string {
 	return text
 }
 
-// describe stands in for verdicts where there is nothing to test.
-func (d *Dataset) describe(s *story) {
+// best returns the method with the best mean in the first measure.
+func (d *Dataset) best() int {
 	errors, best := &d.Measures[0], None
 	for j, summary := range errors.Summaries {
-		if summary.N > 0 && (best == None || errors.loss(j, best) < 0) {
+		if summary.N > 0 && (best == None || d.ahead(j, best)) {
 			best = j
 		}
 	}
+	return best
+}
+
+// describe stands in for verdicts where there is nothing to test.
+func (d *Dataset) describe(s *story) {
+	errors, best := &d.Measures[0], d.best()
 	if len(d.methods) == 1 {
 		s.say("The %s of %s is %s. There is nothing to compare it with, so there are no tests.", errors.Title(), d.methods[0].Name, d.profile(0))
 	} else {
@@ -214,6 +220,8 @@ func (d *Dataset) choice(s *story, control int) {
 		near := d.smallest(func(j int) bool { return sizes.loss(j, control) < 0 && errors.loss(j, control) <= d.Margin })
 		if near != None {
 			s.say("The most promising is %s: %s.", d.methods[near].Name, d.bargain(near, control))
+		} else if best := d.best(); errors.loss(best, control) < 0 {
+			s.say("The best mean %s is that of %s: %s, against %s.", errors.Title(), d.methods[best].Name, d.profile(best), d.profile(control))
 		}
 	}
 }
@@ -248,11 +256,11 @@ func (m Method) Describe() string {
 	case m.Name == string(m.Role):
 		return words
 	}
-	return words + " (" + m.Name + ")"
+	return words + " as " + m.Name
 }
 
 func (d *Dataset) baselines(s *story) {
-	var beaten []string
+	var beaten, open []string
 	for _, c := range d.Contests {
 		baseline, leader := d.methods[c.Baseline].Describe(), d.methods[c.Leader].Name
 		opening := strings.ToUpper(baseline[:1]) + baseline[1:]
@@ -268,8 +276,12 @@ func (d *Dataset) baselines(s *story) {
 		case noWorse:
 			s.say("%s did at least as well on average as the leading pruning method, %s: %s.", opening, leader, figures)
 		default:
-			s.say("The leading pruning method, %s, is not shown to beat %s, which has %s.", leader, baseline, figures)
+			open = append(open, baseline+" ("+d.profile(c.Baseline)+")")
 		}
+	}
+	if len(open) > 0 {
+		leader := d.Contests[0].Leader
+		s.say("The leading pruning method, %s (%s), is not shown to beat %s.", d.methods[leader].Name, d.profile(leader), strings.Join(open, " or "))
 	}
 	if len(beaten) > 0 {
 		s.say("%s beat %s.", d.methods[d.Contests[0].Leader].Name, List(beaten))

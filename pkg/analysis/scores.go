@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -19,8 +20,9 @@ type scores struct {
 	metrics []string // the error or score first
 	higher  bool     // is better, in the first metric
 	paper   bool
-	nemenyi bool
 	sheets  []*sheet
+
+	quantile func() float64
 }
 
 // A sheet holds one dataset's scores.
@@ -124,6 +126,7 @@ func (s *scores) analyse() (*Analysis, *rank.Table, error) {
 		a.Datasets = append(a.Datasets, Dataset{Setting: sheet.Setting, Gaps: gaps, Blocks: sheet.dropEmptyBlocks()})
 	}
 	draws := s.draws()
+	s.quantile = sync.OnceValue(func() float64 { return rank.RangeQuantile(Alpha, len(s.methods)) })
 	tables := make([]*rank.Table, len(s.sheets))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -139,7 +142,8 @@ func (s *scores) analyse() (*Analysis, *rank.Table, error) {
 	err := group.Wait()
 	if err == nil && len(s.sheets) > 1 {
 		sheet := s.across(a.Datasets)
-		a.Across = &Dataset{Setting: sheet.Setting, Blocks: sheet.dropEmptyBlocks()}
+		a.Across = &Dataset{Setting: sheet.Setting, Gaps: sheet.gaps()}
+		a.Across.Blocks = sheet.dropEmptyBlocks()
 		tables[0], err = s.compare(a.Across, sheet, affordableDraws(len(s.metrics)*len(s.methods)*len(s.sheets)), false)
 	}
 	if err != nil {
@@ -193,6 +197,12 @@ func (s *scores) across(datasets []Dataset) *sheet {
 				}
 			}
 		}
+		for j, column := range all.values[0] {
+			if math.IsInf(column[i], 0) {
+				all.states[j][i] = diverged
+			}
+		}
+		all.blocks = append(all.blocks, sheet.Name)
 	}
 	return all
 }

@@ -82,7 +82,7 @@ func TestBaselinesAreReported(t *testing.T) {
 		"Training small from scratch did better than the leading pruning method, saliency": {[]int{0, 0, 0, 0}, []int{32, 8, 3, 20}},
 		"Random removal did as well as the leading pruning method, saliency":               {[]int{0, 0, 0, 0}, []int{32, 8, 20, 8}},
 		"saliency beat training small from scratch and random removal":                     {[]int{0, 0, 0, 30}, []int{32, 3, 8, 3}},
-		"saliency, is not shown to beat random removal":                                    {[]int{0, 0, 0, 30}, []int{32, 3, 8, 2}},
+		"is not shown to beat random removal (9.78% with 12 weights)":                      {[]int{0, 0, 0, 30}, []int{32, 3, 8, 2}},
 	} {
 		says(t, analyse(t, studytest.Invent(t, studytest.Design(1, 20, "saliency", "scratch", "random"), steady(c.extra, c.neurons))), phrase)
 	}
@@ -198,7 +198,7 @@ func TestAcrossDatasetsCountsInMarginsAndNeverPools(t *testing.T) {
 	if a.Datasets[0].Margin != 200 || a.Across.Unit != analysis.Margins || c.N != 6 || c.Shift != 0.5 || c.Margin.P != 1.0/64 {
 		t.Errorf("margin %g, unit %s, %+v", a.Datasets[0].Margin, a.Across.Unit, c)
 	}
-	says(t, a, "Across the 6 datasets", "Pick saliency", "saliency on 6")
+	says(t, a, "Across the 6 datasets, pick saliency", "saliency on 6")
 }
 
 func TestEqualSizeIgnoresSelection(t *testing.T) {

@@ -40,7 +40,7 @@ func ParseMargin(text string) (Margin, error) {
 // column, and a column for each method. A long one has a row for each score, as cells.csv has.
 func Table(file string, cells *dataset.Cells, o Options) (*Analysis, error) {
 	name, _, _ := strings.Cut(filepath.Base(file), ".")
-	r := reader{file: file, Cells: cells, scores: &scores{name: cmp.Or(name, Score), higher: o.HigherIsBetter, paper: o.Paper, nemenyi: true}}
+	r := reader{file: file, Cells: cells, scores: &scores{name: cmp.Or(name, Score), higher: o.HigherIsBetter, paper: o.Paper}}
 	if err := r.read(o.Score); err != nil {
 		return nil, err
 	}

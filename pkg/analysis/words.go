@@ -95,7 +95,7 @@ func (d *Dataset) level(x float64) string {
 	case Percent:
 		return Fixed(x, 2) + "%"
 	case Margins:
-		return d.Amount(x)
+		return fmt.Sprintf("%+.2f margins", x)
 	}
 	return Fixed(x, Decimals(x)+1)
 }

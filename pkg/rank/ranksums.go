@@ -96,7 +96,12 @@ func (f *Friedman) Nemenyi() []float64 {
 
 // NemenyiCritical returns the difference of mean ranks at which Nemenyi rejects.
 func (f *Friedman) NemenyiCritical(alpha float64) float64 {
-	return RangeQuantile(alpha, f.k) * f.sigma(Classical) / math.Sqrt2 / float64(f.n)
+	return f.NemenyiDistance(RangeQuantile(alpha, f.k))
+}
+
+// NemenyiDistance is NemenyiCritical from a RangeQuantile, which many tables can share.
+func (f *Friedman) NemenyiDistance(quantile float64) float64 {
+	return quantile * f.sigma(Classical) / math.Sqrt2 / float64(f.n)
 }
 
 // PairsZ returns the normal p-values of all pairs. They need adjusting.

@@ -72,11 +72,13 @@ func (v *view) title(m *analysis.Measure) string {
 	}
 	switch {
 	case m.Relative:
-		return title + " (% of control)"
+		return title + " (%)"
 	case m != v.main:
 		return title
+	case v.Unit == analysis.Margins:
+		return "Change (margins)"
 	}
-	return title + map[analysis.Unit]string{analysis.Percent: " (%)", analysis.RMSE: " (RMSE)", analysis.Margins: " less the control's (margins)"}[v.Unit]
+	return title + map[analysis.Unit]string{analysis.Percent: " (%)", analysis.RMSE: " (RMSE)"}[v.Unit]
 }
 
 func capitalized(s string) string {

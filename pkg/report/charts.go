@@ -24,10 +24,16 @@ func (v *view) tradeOff() *document.Figure {
 	if sizes == nil || sizes == v.main || len(v.a.Methods) < 2 || v.Blocks == 0 {
 		return nil
 	}
-	p := figure.Plot{X: figure.Axis{Label: v.title(sizes), Log: true, Whole: !sizes.Relative}, Y: figure.Axis{Label: v.title(v.main), Log: true}}
+	p := figure.Plot{X: figure.Axis{Label: v.title(sizes), Log: true, Whole: !sizes.Relative}, Y: figure.Axis{Label: v.title(v.main), Log: v.Unit != analysis.Margins}}
+	if sizes.Relative {
+		p.X.Label = capitalized(sizes.Title()) + ", % of the control's"
+	}
 	for j, e := range v.main.Summaries {
 		s := sizes.Summaries[j]
 		point := figure.Point{X: float64(s.Mean), Y: float64(e.Mean), XSpread: deviation(s), YSpread: deviation(e)}
+		if v.index == analysis.None && v.Unit != analysis.Margins {
+			point.YSpread = figure.Interval{} // it would show how the datasets differ, and not the methods
+		}
 		p.Series = append(p.Series, figure.Series{Name: v.method(j), Style: v.style(j), Points: []figure.Point{point}})
 	}
 	if v.Margin > 0 && v.a.Control != analysis.None && !v.main.Higher {
@@ -110,10 +116,12 @@ func (v *view) diagrams(m *analysis.Measure) []document.Block {
 	if len(uncovered) > 0 {
 		caption += " Under no bar, yet not significantly different: " + analysis.List(uncovered) + "."
 	}
-	blocks := []document.Block{&document.Figure{Name: v.file(m.Metric + "-critical-difference"), Caption: caption, Drawing: d.Draw()}}
-	if n := m.Pairs.Nemenyi; n != nil {
-		d.Bars, d.Ruler, d.Test = n.Bars, n.Critical, "Nemenyi's test, α = 0.05"
-		blocks = append(blocks, &document.Figure{Name: v.file(m.Metric + "-nemenyi"), Caption: opening + " CD is the critical difference.", Drawing: d.Draw()})
+	signedRanks, n := &document.Figure{Name: v.file(m.Metric + "-critical-difference"), Caption: caption, Drawing: d.Draw()}, m.Pairs.Nemenyi
+	// Nemenyi's is what readers of a table of scores expect, and it can tell methods apart on fewer blocks.
+	if n == nil || !m.Pairs.TooFew && len(v.Measures) > 1 {
+		return []document.Block{signedRanks}
 	}
-	return blocks
+	signedRanks.FileOnly = m.Pairs.TooFew
+	d.Bars, d.Ruler, d.Test = n.Bars, n.Critical, "Nemenyi's test, α = 0.05"
+	return []document.Block{signedRanks, &document.Figure{Name: v.file(m.Metric + "-nemenyi"), Caption: opening + " CD is the critical difference.", Drawing: d.Draw()}}
 }

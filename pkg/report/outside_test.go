@@ -78,10 +78,22 @@ func TestAwkwardNames(t *testing.T) {
 	})
 	t.Run("Chromium", func(t *testing.T) {
 		browser := newBrowser(t)
-		holds(t, "the page", browser.open(t, dir), awkward...)
-		browser.open(t, write(t, invented(t, 1, 2, 20)))
-		browser.open(t, write(t, invented(t, 1, 25, 20)))
-		browser.open(t, write(t, studytest.Run(t, xor)))
+		for i, dir := range []string{dir, write(t, invented(t, 1, 2, 20)), write(t, invented(t, 1, 25, 20)), write(t, studytest.Run(t, xor))} {
+			text, faults := browser.open(t, dir)
+			if len(faults) > 0 {
+				t.Errorf("report %d: %q", i, faults)
+			}
+			if i == 0 {
+				holds(t, "the page", text, awkward...)
+			}
+		}
+		// The same checks must catch a bad page.
+		const bad = `<img src="absent.png"><svg width="900"><text x="0" y="20">one</text><text x="5" y="20">two</text></svg>`
+		if err := os.WriteFile(filepath.Join(dir, "report.html"), []byte(bad), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		_, faults := browser.open(t, dir)
+		holds(t, "the list of faults", strings.Join(faults, "\n"), "one overlaps two", "scrolls sideways", "request: file:", "console: ")
 	})
 }
 
@@ -112,10 +124,9 @@ func run(t *testing.T, dir, program string, args ...string) string {
 }
 
 type browser struct {
-	ctx      context.Context
-	mu       sync.Mutex
-	requests []string
-	messages []any
+	ctx    context.Context
+	mu     sync.Mutex
+	events []string // requests and console messages
 }
 
 func newBrowser(t *testing.T) *browser {
@@ -135,11 +146,11 @@ func newBrowser(t *testing.T) *browser {
 		defer b.mu.Unlock()
 		switch e := event.(type) {
 		case *network.EventRequestWillBeSent:
-			b.requests = append(b.requests, e.Request.URL)
+			b.events = append(b.events, "request: "+e.Request.URL)
 		case *log.EventEntryAdded:
-			b.messages = append(b.messages, e.Entry.Text)
+			b.events = append(b.events, "console: "+e.Entry.Text)
 		case *runtime.EventConsoleAPICalled, *runtime.EventExceptionThrown:
-			b.messages = append(b.messages, e)
+			b.events = append(b.events, "console: a script ran")
 		}
 	})
 	if err != nil {
@@ -166,11 +177,10 @@ const layoutFaults = `(() => {
 	return faults;
 })()`
 
-// open checks a report in a wide and a narrow window, and returns its text.
-func (b *browser) open(t *testing.T, dir string) string {
+// open checks a report in a wide and a narrow window, and returns its text and its faults.
+func (b *browser) open(t *testing.T, dir string) (text string, faults []string) {
 	t.Helper()
 	page := (&url.URL{Scheme: "file", Path: filepath.ToSlash(filepath.Join(dir, "report.html"))}).String()
-	var faults []string
 	navigated := chromedp.Do(b.ctx, chromedp.Navigate(page))
 	for _, width := range []int64{1280, 375} {
 		resized := chromedp.Do(b.ctx, chromedp.EmulateViewport(width, 800))
@@ -186,9 +196,6 @@ func (b *browser) open(t *testing.T, dir string) string {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if len(faults)+len(b.messages) > 0 || !slices.Equal(b.requests, []string{page}) {
-		t.Errorf("layout: %q\nconsole: %v\nrequests: %q", faults, b.messages, b.requests)
-	}
-	b.requests, b.messages = nil, nil
-	return text
+	faults, b.events = append(faults, b.events...), nil
+	return text, slices.DeleteFunc(faults, func(fault string) bool { return fault == "request: "+page })
 }

@@ -153,6 +153,9 @@ func (v *view) note() string {
 	if v.Margin > 0 && v.main.Versus != nil && v.Unit != analysis.Margins {
 		parts = append(parts, "margin "+v.Amount(v.Margin))
 	}
+	if v.Measures[len(v.Measures)-1].Relative {
+		parts = append(parts, "sizes and epochs in % of the control's")
+	}
 	return strings.Join(parts, ", ")
 }
 
@@ -179,11 +182,10 @@ func (v *view) datasetSection() document.Section {
 	paths, pathTable := v.paths()
 	details.Add(paths...)
 	details.Add(v.forest(), pathTable)
-	tests := v.tests()
+	details.Add(under("Tests", v.tests()...)...)
 	if datasets == 1 {
-		tests = append(tests, verdictTables(v.a, false)...)
+		details.Add(under("Size and epochs against the control", verdictTables(v.a, false)...)...)
 	}
-	details.Add(under("Tests", tests...)...)
 	details.Add(under("The nets", v.nets()...)...)
 	if datasets == 1 || datasets*len(v.a.Methods) <= maxDetailedRows {
 		s.Add(details.Blocks...)

@@ -67,8 +67,11 @@ func (v *view) mainNote() string {
 	case v.main.Versus != nil:
 		notes = append(notes, "Verdicts: two-sided signed-rank tests with Holm's adjustment at 5%.")
 	}
+	if v.Measures[len(v.Measures)-1].Relative {
+		notes = append(notes, "Sizes and epochs are percentages of the control's.")
+	}
 	if v.Unit == analysis.Margins {
-		notes = append(notes, "The datasets' errors have different units, so each loss against the control is counted in that dataset's own margin.")
+		notes = append(notes, "The datasets' errors have different units, so each change from the control's error is counted in that dataset's own margin.")
 	}
 	if v.Pick != analysis.None {
 		notes = append(notes, "The pick is in bold.")
