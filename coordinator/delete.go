@@ -92,7 +92,7 @@ func (l *leader) recount() error {
 			for i := range st.Cells {
 				short = short || st.Done(i) && !done.Has(i)
 			}
-			c.Arithmetic, c.Done, cancelled = st.Arithmetic, done, st.State() == pb.StudyState_STUDY_STATE_CANCELLED
+			c.Arithmetic, c.MaxWorkers, c.Done, cancelled = st.Arithmetic, st.MaxWorkers, done, st.State() == pb.StudyState_STUDY_STATE_CANCELLED
 		})
 		if !short {
 			continue

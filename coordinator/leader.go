@@ -140,7 +140,7 @@ func (l *leader) reschedule(p *plan, hold time.Duration) {
 			l.retire(st)
 			return
 		}
-		l.schedule.Add(&schedule.Study{ID: st.Id, Name: st.Name, Version: st.CellVersion, Arithmetic: st.Arithmetic, Plan: p},
+		l.schedule.Add(&schedule.Study{ID: st.Id, Name: st.Name, Version: st.CellVersion, Arithmetic: st.Arithmetic, MaxWorkers: int(st.MaxWorkers), Plan: p},
 			func(i uint32) (bool, bool, int) { return st.Done(i), st.Failure(i) != nil, st.Losses(i) }, hold)
 	})
 }

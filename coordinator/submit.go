@@ -79,7 +79,7 @@ func (l *leader) shareData(ctx context.Context, p *plan) error {
 
 // submit starts or resumes a study. The caller holds writing.
 func (l *leader) submit(p *plan, request *pb.SubmitStudyRequest) error {
-	c := &pb.SubmitCommand{Definition: p.definition, RequestId: request.RequestId, Arithmetic: request.Arithmetic}
+	c := &pb.SubmitCommand{Definition: p.definition, RequestId: request.RequestId, Arithmetic: request.Arithmetic, MaxWorkers: request.MaxWorkers}
 	offered := l.offeredArithmetics()
 	var repeated bool
 	l.replica.View(func(s *ledger.State) {

@@ -29,6 +29,8 @@ type Client struct {
 	*wire.Link
 	// Arithmetic, if set, is the kind of floating point that its studies must use.
 	Arithmetic string
+	// MaxWorkers, if set, is the most workers that each of its studies may use.
+	MaxWorkers int
 }
 
 // Dial returns a client of the cluster that a join file describes. It connects at the first call.
@@ -63,7 +65,7 @@ func (c *Client) Submit(ctx context.Context, s *study.Study) (id string, err err
 	if err != nil {
 		return "", err
 	}
-	request := &pb.SubmitStudyRequest{Yaml: string(text), RequestId: rand.Text(), Arithmetic: c.Arithmetic}
+	request := &pb.SubmitStudyRequest{Yaml: string(text), RequestId: rand.Text(), Arithmetic: c.Arithmetic, MaxWorkers: uint32(c.MaxWorkers)}
 	err = c.Call(ctx, func(ctx context.Context, conn grpc.ClientConnInterface) error {
 		for _, hash := range slices.Sorted(maps.Keys(s.Tables())) {
 			err := wire.Upload(ctx, conn, hash, func(w io.Writer) error {

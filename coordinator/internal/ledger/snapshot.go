@@ -28,7 +28,7 @@ func (s *Study) snapshot() *pb.StudySnapshot {
 		}
 	}
 	return &pb.StudySnapshot{
-		Submit:  &pb.SubmitCommand{Definition: s.Definition, RequestId: s.requestID, Arithmetic: s.Arithmetic, Done: slices.Clone(s.done)},
+		Submit:  &pb.SubmitCommand{Definition: s.Definition, RequestId: s.requestID, Arithmetic: s.Arithmetic, MaxWorkers: s.MaxWorkers, Done: slices.Clone(s.done)},
 		Advance: &pb.Advance{Failures: s.failures, Lost: lost, Conflicts: s.conflicts},
 		Reused:  s.reused, Cancelled: s.cancelled, SubmitTime: s.submitTime, EndTime: s.endTime,
 	}

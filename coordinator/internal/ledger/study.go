@@ -16,6 +16,7 @@ const maxConflicts = 100
 type Study struct {
 	*pb.Definition
 	Arithmetic string // empty until a submission or a result settles it
+	MaxWorkers uint32 // 0 for all
 
 	requestID           string
 	done                Bitmap
@@ -31,7 +32,7 @@ type Study struct {
 // submit starts a study afresh from its recorded cells. Only its conflicts carry over.
 func submit(old *Study, c *pb.SubmitCommand, now *timestamppb.Timestamp) *Study {
 	s := &Study{
-		Definition: c.Definition, Arithmetic: c.Arithmetic, requestID: c.RequestId, submitTime: now,
+		Definition: c.Definition, Arithmetic: c.Arithmetic, MaxWorkers: c.MaxWorkers, requestID: c.RequestId, submitTime: now,
 		done: NewBitmap(int(c.Definition.Cells)), failed: map[uint32]*pb.Failure{}, losses: map[uint32]int{},
 	}
 	copy(s.done, c.Done)

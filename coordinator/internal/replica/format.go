@@ -2,12 +2,15 @@ package replica
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
 
+	"github.com/hashicorp/raft"
+	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/poda-mlp/poda/coordinator/internal/ledger"
@@ -21,6 +24,8 @@ const maxFrame = 1 << 30
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
+var errChecksum = errors.New("wrong checksum")
+
 func frame(m proto.Message) ([]byte, error) {
 	data, err := proto.MarshalOptions{}.MarshalAppend([]byte{Format}, m)
 	return binary.LittleEndian.AppendUint32(data, crc32.Checksum(data, castagnoli)), err
@@ -30,7 +35,7 @@ func frame(m proto.Message) ([]byte, error) {
 func unframe(data []byte) ([]byte, error) {
 	end := len(data) - crc32.Size
 	if end < 1 || crc32.Checksum(data[:end], castagnoli) != binary.LittleEndian.Uint32(data[end:]) {
-		return nil, errors.New("wrong checksum")
+		return nil, errChecksum
 	}
 	if data[0] > Format {
 		return nil, fmt.Errorf("format %d is of a newer poda; this one reads format %d", data[0], Format)
@@ -51,6 +56,37 @@ func decodeCommand(data []byte) (*pb.Command, error) {
 		return nil, ledger.ErrUnknownCommand
 	}
 	return c, nil
+}
+
+// A checkedLog keeps a checksum in each entry's extensions. It covers what frames do
+// not: Raft's own entries, and every entry's place, term and type.
+type checkedLog struct{ *raftboltdb.BoltStore }
+
+func entrySum(index uint64, e *raft.Log) []byte {
+	head := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64([]byte{byte(e.Type)}, index), e.Term)
+	return binary.LittleEndian.AppendUint32(nil, crc32.Update(crc32.Checksum(head, castagnoli), castagnoli, e.Data))
+}
+
+func (l *checkedLog) StoreLog(entry *raft.Log) error { return l.StoreLogs([]*raft.Log{entry}) }
+
+func (l *checkedLog) StoreLogs(entries []*raft.Log) error {
+	summed := make([]*raft.Log, len(entries))
+	for i, entry := range entries {
+		summed[i] = new(*entry)
+		summed[i].Extensions = entrySum(entry.Index, entry)
+	}
+	return l.BoltStore.StoreLogs(summed)
+}
+
+func (l *checkedLog) GetLog(index uint64, entry *raft.Log) error {
+	if err := l.BoltStore.GetLog(index, entry); err != nil {
+		return err
+	}
+	if entry.Index != index || !bytes.Equal(entry.Extensions, entrySum(index, entry)) {
+		return errChecksum
+	}
+	entry.Extensions = nil
+	return nil
 }
 
 func writeSnapshot(w io.Writer, items []*pb.SnapshotItem) (size int64, err error) {

@@ -37,7 +37,7 @@ var ErrLocked = errors.New("is in use by another poda process")
 type Store struct {
 	dir       string
 	identity  identity
-	log       *raftboltdb.BoltStore
+	log       *checkedLog
 	snapshots raft.SnapshotStore
 	logger    hclog.Logger
 }
@@ -52,7 +52,7 @@ type identity struct {
 
 // Open locks the store in dir, or makes one that founds a cluster or will join one.
 // A store that is damaged, newer or in use is refused, and left as it is.
-func Open(dir string, founder bool, log *slog.Logger) (*Store, error) {
+func Open(dir string, founder bool, log *slog.Logger) (_ *Store, err error) {
 	s := &Store{dir: dir, logger: raftLogger(log)}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
@@ -60,10 +60,15 @@ func Open(dir string, founder bool, log *slog.Logger) (*Store, error) {
 	if err := checkMount(dir); err != nil {
 		return nil, err
 	}
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // bolt maps the file, and trusts it
+	defer func() {
+		if p := recover(); p != nil {
+			err = s.damaged("raft.db", fmt.Errorf("%v", p))
+		}
+	}()
 	if err := s.inspect(); err != nil {
 		return nil, err
 	}
-	var err error
 	if s.log, err = s.openLog(false); err != nil {
 		return nil, err
 	}
@@ -100,17 +105,17 @@ func (s *Store) damaged(name string, err error) error {
 	return fmt.Errorf("%s is damaged: %w", s.path(name), err)
 }
 
-func (s *Store) openLog(readOnly bool) (*raftboltdb.BoltStore, error) {
+func (s *Store) openLog(readOnly bool) (*checkedLog, error) {
 	log, err := raftboltdb.New(raftboltdb.Options{
 		Path:        s.path("raft.db"),
-		BoltOptions: &bbolt.Options{Timeout: lockWait, ReadOnly: readOnly, NoFreelistSync: true},
+		BoltOptions: &bbolt.Options{Timeout: lockWait, ReadOnly: readOnly, PreLoadFreelist: true},
 	})
 	if errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, fmt.Errorf("%s %w", s.dir, ErrLocked)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot open and lock %s: %w", s.path("raft.db"), err)
 	}
-	return log, nil
+	return &checkedLog{log}, nil
 }
 
 func (s *Store) readIdentity() error {
@@ -135,95 +140,6 @@ func (s *Store) writeIdentity() error {
 		return err
 	}
 	return durable.WriteFile(s.path("store.json"), append(text, '\n'))
-}
-
-// inspect reads all that Raft would, without writing. Raft itself panics on a damaged
-// log, and passes over a damaged snapshot.
-func (s *Store) inspect() (err error) {
-	if err := s.readIdentity(); err != nil {
-		return err
-	}
-	if info, err := os.Stat(s.path("raft.db")); err != nil || info.Size() == 0 {
-		if s.identity.Established {
-			return s.damaged("raft.db", errors.New("it is missing or empty"))
-		}
-		return nil
-	}
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // bolt maps the file, and trusts it
-	defer func() {
-		if p := recover(); p != nil {
-			err = s.damaged("raft.db", fmt.Errorf("%v", p))
-		}
-	}()
-	log, err := s.openLog(true)
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	if s.identity.ID == "" {
-		if _, err := os.Stat(s.path("snapshots")); err == nil {
-			return s.damaged("store.json", errors.New("it is missing or has no id"))
-		}
-		return nil // the first start got no further than making the file
-	}
-	covered, err := s.inspectSnapshot()
-	if err != nil {
-		return s.damaged("snapshots", err)
-	}
-	if err := inspectLog(log, covered, s.identity.Established); err != nil {
-		return s.damaged("raft.db", err)
-	}
-	return nil
-}
-
-// inspectSnapshot checks the latest snapshot, and returns the last entry that it covers.
-func (s *Store) inspectSnapshot() (covered uint64, err error) {
-	folders, _ := os.ReadDir(s.path("snapshots")) // none if there is no such folder
-	var latest string
-	for _, folder := range folders {
-		if !folder.IsDir() || strings.HasSuffix(folder.Name(), ".tmp") {
-			continue
-		}
-		var meta raft.SnapshotMeta
-		text, err := os.ReadFile(filepath.Join(s.path("snapshots"), folder.Name(), "meta.json"))
-		if err == nil && json.Unmarshal(text, &meta) == nil && meta.Index > covered {
-			covered, latest = meta.Index, folder.Name()
-		}
-	}
-	if latest == "" {
-		return 0, nil
-	}
-	f, err := os.Open(filepath.Join(s.path("snapshots"), latest, "state.bin"))
-	if err != nil {
-		return 0, err
-	}
-	defer f.Close()
-	return covered, readSnapshot(f, func([]byte) error { return nil })
-}
-
-func inspectLog(log raft.LogStore, covered uint64, established bool) error {
-	last, err := log.LastIndex()
-	if err != nil {
-		return err
-	}
-	if established && max(last, covered) == 0 {
-		return errors.New("it has no entries")
-	}
-	for index := covered + 1; index <= last; index++ {
-		var entry raft.Log
-		if err = log.GetLog(index, &entry); err == nil {
-			switch entry.Type {
-			case raft.LogCommand:
-				_, err = decodeCommand(entry.Data)
-			case raft.LogConfiguration:
-				raft.DecodeConfiguration(entry.Data) // panics if it is damaged
-			}
-		}
-		if err != nil {
-			return fmt.Errorf("entry %d: %w", index, err)
-		}
-	}
-	return nil
 }
 
 // prepare finishes opening a store that this process has locked.

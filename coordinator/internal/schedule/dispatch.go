@@ -62,7 +62,7 @@ func (s *Schedule) choose(w *Worker) (best *Study, from *[]uint32) {
 			continue
 		}
 		for _, q := range study.queues {
-			if q.ready == 0 || !study.fits(q, w) || s.hasShare(w, study, q) {
+			if q.ready == 0 || !s.fits(study, q, w) || s.hasShare(w, study, q) {
 				continue
 			}
 			if list := study.next(q); list != nil && w.hasMemory(study, (*list)[0]) {
@@ -89,7 +89,7 @@ func (w *Worker) hasMemory(study *Study, cell uint32) bool {
 func (s *Schedule) isolate(w *Worker) bool {
 	s.suspects = slices.DeleteFunc(s.suspects, func(c suspect) bool { return c.study.states[c.cell] != ready })
 	i := slices.IndexFunc(s.suspects, func(c suspect) bool {
-		return s.now >= c.study.holdUntil && c.study.fits(c.study.queue(c.cell), w)
+		return s.now >= c.study.holdUntil && s.fits(c.study, c.study.queue(c.cell), w)
 	})
 	if s.clearing == w {
 		s.clearing = nil
@@ -109,7 +109,7 @@ func (s *Schedule) isolate(w *Worker) bool {
 // Starved reports whether a worker has room that the study's ready cells do not fill,
 // so that recording its results at once would gain time.
 func (s *Schedule) Starved(study *Study) bool {
-	return slices.ContainsFunc(s.workers, func(w *Worker) bool { return w.hungry() && study.suits(w) })
+	return slices.ContainsFunc(s.workers, func(w *Worker) bool { return w.hungry() && s.admits(study, w) })
 }
 
 // duplicateStragglers gives the oldest cells a second worker, from those that have a core with nothing to do.
@@ -126,7 +126,7 @@ func (s *Schedule) duplicateStragglers() {
 	for _, l := range s.stragglers() {
 		q := l.study.queue(l.cell)
 		i := slices.IndexFunc(idle, func(w *Worker) bool {
-			return w != l.worker && w.load < w.Jobs*core && l.study.fits(q, w) && w.hasMemory(l.study, l.cell)
+			return w != l.worker && w.load < w.Jobs*core && s.fits(l.study, q, w) && w.hasMemory(l.study, l.cell)
 		})
 		if i >= 0 {
 			s.grant(idle[i], l.study, l.cell)

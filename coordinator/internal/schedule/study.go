@@ -41,7 +41,11 @@ type Study struct {
 	ID, Name   string
 	Version    uint32 // of its numerics
 	Arithmetic string // empty until a worker settles it
+	MaxWorkers int    // 0 for all
 	Plan       Plan
+
+	crew   map[*Worker]bool // within MaxWorkers
+	roster int              // that crew was chosen from
 
 	settled   bool // Arithmetic has results, so it stays
 	holdUntil time.Duration
@@ -172,11 +176,26 @@ func (st *Study) suits(w *Worker) bool {
 	return w.Version == st.Version && (st.Arithmetic == "" || st.Arithmetic == w.Arithmetic) && !w.refused[st.ID]
 }
 
-func (st *Study) fits(q *queue, w *Worker) bool {
-	if !st.suits(w) || !w.connected {
-		return false
+// admits reports whether a worker may be leased any of a study's cells.
+func (s *Schedule) admits(st *Study, w *Worker) bool {
+	if st.MaxWorkers == 0 {
+		return w.connected && st.suits(w)
 	}
-	return w.Sole || (q.needs == "" || slices.Contains(w.Offers, q.needs)) && (w.Memory == 0 || q.memory <= w.Memory)
+	if st.roster != s.roster {
+		able := slices.DeleteFunc(s.Workers(), func(w *Worker) bool { return !st.suits(w) })
+		slices.SortStableFunc(able, func(a, b *Worker) int { return cmp.Compare(len(b.Offers), len(a.Offers)) })
+		st.crew, st.roster = map[*Worker]bool{}, s.roster
+		for _, w := range able[:min(len(able), st.MaxWorkers)] {
+			st.crew[w] = true
+		}
+	}
+	return st.crew[w]
+}
+
+// fits reports whether a worker may be leased a queue's cells.
+func (s *Schedule) fits(st *Study, q *queue, w *Worker) bool {
+	equipped := (q.needs == "" || slices.Contains(w.Offers, q.needs)) && (w.Memory == 0 || q.memory <= w.Memory)
+	return (equipped || w.Sole) && s.admits(st, w)
 }
 
 // jobs returns the cores of the workers that can compute a queue's cells.
@@ -184,7 +203,7 @@ func (s *Schedule) jobs(st *Study, q *queue) int {
 	if q.roster != s.roster {
 		q.jobs, q.roster = 0, s.roster
 		for _, w := range s.workers {
-			if st.fits(q, w) {
+			if s.fits(st, q, w) {
 				q.jobs += w.Jobs
 			}
 		}
@@ -231,7 +250,7 @@ func (st *Study) lease(cell uint32, w *Worker) *lease {
 // and what its cells wait for if no worker can compute them.
 func (s *Schedule) Status(st *Study) (running, workers int, waiting string) {
 	for _, w := range s.workers {
-		if w.connected && st.suits(w) {
+		if s.admits(st, w) {
 			workers++
 		}
 	}

@@ -253,7 +253,9 @@ type SubmitCommand struct {
 	// Its kind of floating point, or empty to let the first result settle it.
 	Arithmetic string `protobuf:"bytes,3,opt,name=arithmetic,proto3" json:"arithmetic,omitempty"`
 	// A bit for each cell that is already recorded in that arithmetic.
-	Done          []uint64 `protobuf:"fixed64,4,rep,packed,name=done,proto3" json:"done,omitempty"`
+	Done []uint64 `protobuf:"fixed64,4,rep,packed,name=done,proto3" json:"done,omitempty"`
+	// The most workers that it may use, or 0 for all.
+	MaxWorkers    uint32 `protobuf:"varint,5,opt,name=max_workers,json=maxWorkers,proto3" json:"max_workers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -314,6 +316,13 @@ func (x *SubmitCommand) GetDone() []uint64 {
 		return x.Done
 	}
 	return nil
+}
+
+func (x *SubmitCommand) GetMaxWorkers() uint32 {
+	if x != nil {
+		return x.MaxWorkers
+	}
+	return 0
 }
 
 // Records what workers reported.
@@ -860,7 +869,7 @@ const file_poda_v1_store_proto_rawDesc = "" +
 	"\x04yaml\x18\x03 \x01(\tR\x04yaml\x12\x14\n" +
 	"\x05cells\x18\x04 \x01(\rR\x05cells\x12!\n" +
 	"\fcell_version\x18\x05 \x01(\rR\vcellVersion\x12\x14\n" +
-	"\x05blobs\x18\x06 \x03(\tR\x05blobs\"\x97\x01\n" +
+	"\x05blobs\x18\x06 \x03(\tR\x05blobs\"\xb8\x01\n" +
 	"\rSubmitCommand\x123\n" +
 	"\n" +
 	"definition\x18\x01 \x01(\v2\x13.poda.v1.DefinitionR\n" +
@@ -870,7 +879,9 @@ const file_poda_v1_store_proto_rawDesc = "" +
 	"\n" +
 	"arithmetic\x18\x03 \x01(\tR\n" +
 	"arithmetic\x12\x12\n" +
-	"\x04done\x18\x04 \x03(\x06R\x04done\"b\n" +
+	"\x04done\x18\x04 \x03(\x06R\x04done\x12\x1f\n" +
+	"\vmax_workers\x18\x05 \x01(\rR\n" +
+	"maxWorkers\"b\n" +
 	"\rCommitCommand\x12#\n" +
 	"\x05packs\x18\x01 \x03(\v2\r.poda.v1.PackR\x05packs\x12,\n" +
 	"\badvances\x18\x02 \x03(\v2\x10.poda.v1.AdvanceR\badvances\"\x80\x01\n" +

@@ -323,7 +323,9 @@ type SubmitStudyRequest struct {
 	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Optional. The kind of floating point to use. By default it is the kind with
 	// most cells to reuse among those that workers offer.
-	Arithmetic    string `protobuf:"bytes,3,opt,name=arithmetic,proto3" json:"arithmetic,omitempty"`
+	Arithmetic string `protobuf:"bytes,3,opt,name=arithmetic,proto3" json:"arithmetic,omitempty"`
+	// Optional. The study's cells go to at most this many workers.
+	MaxWorkers    uint32 `protobuf:"varint,4,opt,name=max_workers,json=maxWorkers,proto3" json:"max_workers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -377,6 +379,13 @@ func (x *SubmitStudyRequest) GetArithmetic() string {
 		return x.Arithmetic
 	}
 	return ""
+}
+
+func (x *SubmitStudyRequest) GetMaxWorkers() uint32 {
+	if x != nil {
+		return x.MaxWorkers
+	}
+	return 0
 }
 
 // The study as submitted.
@@ -1333,14 +1342,16 @@ const file_poda_v1_study_proto_rawDesc = "" +
 	"\bConflict\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\rR\x05index\x12!\n" +
 	"\ffirst_worker\x18\x02 \x01(\tR\vfirstWorker\x12#\n" +
-	"\rsecond_worker\x18\x03 \x01(\tR\fsecondWorker\"g\n" +
+	"\rsecond_worker\x18\x03 \x01(\tR\fsecondWorker\"\x88\x01\n" +
 	"\x12SubmitStudyRequest\x12\x12\n" +
 	"\x04yaml\x18\x01 \x01(\tR\x04yaml\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x02 \x01(\tR\trequestId\x12\x1e\n" +
 	"\n" +
 	"arithmetic\x18\x03 \x01(\tR\n" +
-	"arithmetic\";\n" +
+	"arithmetic\x12\x1f\n" +
+	"\vmax_workers\x18\x04 \x01(\rR\n" +
+	"maxWorkers\";\n" +
 	"\x13SubmitStudyResponse\x12$\n" +
 	"\x05study\x18\x01 \x01(\v2\x0e.poda.v1.StudyR\x05study\"!\n" +
 	"\x0fGetStudyRequest\x12\x0e\n" +
