@@ -18,7 +18,7 @@ const (
 type adam struct {
 	*objective
 	rate, beta1    float64
-	power1, power2 float64 // the decay rates to the power of the steps taken
+	count1, count2 float64 // the same sums as the moments, of ones
 	size           int
 	cooling        float64 // what each step takes off the rate
 	rng            *rand.Rand
@@ -32,7 +32,7 @@ type adam struct {
 func newAdam(p *Problem, c Config) *adam {
 	s, count := p.Train, len(p.Net.W)
 	a := &adam{
-		objective: newObjective(p, c), rate: c.LearningRate, beta1: c.Momentum, power1: 1, power2: 1,
+		objective: newObjective(p, c), rate: c.LearningRate, beta1: c.Momentum,
 		size: min(batchSize(c, s.Rows), s.Rows), rng: rand.New(rand.NewPCG(p.Seed, 0)), order: make([]int, s.Rows),
 		mean: kernel.Floats[float32](count), square: kernel.Floats[float32](count), before: make([]float32, len(p.Karnin)),
 	}
@@ -87,15 +87,14 @@ func (a *adam) gather(rows []int) {
 	}
 }
 
-// step follows the gradient in a.narrow. It divides by the full batch's size,
-// so that the rows of a short last batch count no more than the others.
+// step follows the gradient in a.narrow. The moments are kept as plain decaying
+// sums of the batches' summed gradients, so their scale and bias are undone here.
 func (a *adam) step() {
-	a.power1, a.power2 = a.power1*a.beta1, a.power2*adamBeta2
-	perRow, correction := 1/float64(a.size), math.Sqrt(1-a.power2)
+	a.count1, a.count2 = a.beta1*a.count1+1, adamBeta2*a.count2+1
+	least := adamEpsilon * float64(a.size)
 	rates := kernel.AdamRates{
-		Keep1: float32(a.beta1), Take1: float32((1 - a.beta1) * perRow),
-		Keep2: adamBeta2, Take2: float32((1 - adamBeta2) * perRow * perRow),
-		Step: float32(a.rate * correction / (1 - a.power1)), Epsilon: float32(adamEpsilon * correction), Shrink: 1,
+		Keep1: float32(a.beta1), Keep2: adamBeta2,
+		Step: float32(a.rate * math.Sqrt(a.count2) / a.count1), Floor: float32(least * least * a.count2),
 	}
 	a.rate -= a.cooling
 	w := a.net.W

@@ -123,8 +123,8 @@ func multiplyAddGo(dst []float32, scale float32, x, y []float32) {
 
 // AdamRates are the constants of one step of Adam.
 type AdamRates struct {
-	Keep1, Take1, Keep2, Take2 float32 // m = Keep1·m + Take1·g, v = Keep2·v + Take2·g²
-	Shrink, Step, Epsilon      float32 // w = Shrink·w − Step·m/(√v + Epsilon)
+	Keep1, Keep2 float32 // m = Keep1·m + g, v = Keep2·v + g²
+	Step, Floor  float32 // w −= Step·m/√(v + Floor)
 }
 
 // AdamStep updates the moments m and v from the gradient g, and then the weights.
@@ -136,9 +136,9 @@ func AdamStep(w, m, v, g []float32, r *AdamRates) {
 
 func adamStepGo(w, m, v, g []float32, r *AdamRates) {
 	for i := range w {
-		m[i] = r.Keep1*m[i] + r.Take1*g[i]
-		v[i] = r.Keep2*v[i] + r.Take2*g[i]*g[i]
-		w[i] = r.Shrink*w[i] - r.Step*m[i]/(float32(math.Sqrt(float64(v[i])))+r.Epsilon)
+		m[i] = r.Keep1*m[i] + g[i]
+		v[i] = r.Keep2*v[i] + g[i]*g[i]
+		w[i] -= r.Step * m[i] / float32(math.Sqrt(float64(v[i]+r.Floor)))
 	}
 }
 

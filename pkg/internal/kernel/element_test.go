@@ -32,7 +32,7 @@ func TestElementKernels(t *testing.T) {
 		},
 		"adam": func(w, m, v, g []float32) {
 			Multiply(v, v)
-			AdamStep(w, m, v, g, &AdamRates{0.9, 0.1, 0.99, 0.01, 0.98, 0.05, 0.01})
+			AdamStep(w, m, v, g, &AdamRates{0.9, 0.99, 0.01, 0.001})
 		},
 	}
 	for name, kernel := range kernels {

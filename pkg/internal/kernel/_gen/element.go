@@ -68,19 +68,28 @@ func multiplyAdd(f *Func) {
 func adamStep(f *Func) {
 	f.FlushDenormals()
 	w, m, v, g, r := f.Arg("w"), f.Arg("m"), f.Arg("v"), f.Arg("g"), f.Arg("r")
-	rate := map[string]Vec{}
-	for _, name := range []string{"Keep1", "Take1", "Keep2", "Take2", "Step", "Epsilon", "Shrink"} {
-		rate[name] = f.Broadcast(Field(r, "AdamRates_"+name))
-	}
+	rate := func(name string) Vec { return f.Broadcast(Field(r, "AdamRates_"+name)) }
+	keep1, keep2, step, floor := rate("Keep1"), rate("Keep2"), rate("Step"), rate("Floor")
 	f.elements(f.Len("w"), 4, func(e element) {
 		gradient := e.load(g)
-		mean := f.AddProduct(f.Mul(rate["Keep1"], e.load(m)), rate["Take1"], gradient)
-		square := f.AddProduct(f.Mul(rate["Keep2"], e.load(v)), f.Mul(rate["Take2"], gradient), gradient)
+		mean := f.AddProduct(gradient, keep1, e.load(m))
+		square := f.AddProduct(f.Mul(gradient, gradient), keep2, e.load(v))
 		e.store(m, mean)
 		e.store(v, square)
-		direction := f.Div(mean, f.Add(f.Sqrt(square), rate["Epsilon"]))
-		e.store(w, f.SubProduct(f.Mul(rate["Shrink"], e.load(w)), rate["Step"], direction))
+		root, scaled := f.inverseRoot(f.Add(square, floor)), f.Mul(step, mean)
+		e.store(w, f.SubProduct(e.load(w), scaled, root))
 	})
+}
+
+// inverseRoot returns 1/√x within 5e-6, several times sooner than a root and a
+// division. Halving the bits gives a guess, which two Newton steps refine.
+func (f *Func) inverseRoot(x Vec) Vec {
+	y := f.AddBits(f.Xor(f.ShiftRight(x, 1), Bits(1<<32-1)), Bits(0x5f375a86+1))
+	half := f.AddBits(x, Bits(1<<32-1<<23))
+	for range 2 {
+		y = f.Mul(y, f.SubProduct(Const(1.5), f.Mul(half, y), y))
+	}
+	return y
 }
 
 // widen takes a multiple of 8 values.
