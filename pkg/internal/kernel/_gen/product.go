@@ -51,6 +51,7 @@ func (s strip) inBytes(name string) Int { return s.Times(s.field(name), s.bytes)
 func (s strip) cover(width int, load func(Mem) Vec, store func(Mem, Vec)) {
 	a, c, rows := s.Arg("a"), s.Plus(s.Arg("c"), s.column), s.field("Product_M")
 	tile := func(height int) {
+		s.prefetch(c, height, width)
 		s.write(s.sums(a, height, width, load), c, load, store)
 		s.Advance(a, s.Times(s.aRow, height))
 		s.Advance(rows, -height)
@@ -64,6 +65,20 @@ func (s strip) cover(width int, load func(Mem) Vec, store func(Mem, Vec)) {
 		})
 		s.Switch(height, 1, tileRows, tile)
 	}, Is(rows, ">", 0))
+}
+
+// prefetch brings a tile of C near while its sums are formed, if they take long enough.
+func (s strip) prefetch(c Int, height, width int) {
+	s.If(Is(s.field("Product_K"), ">=", 48), func() {
+		at, cRow := s.Plus(c, 0), s.inBytes("Product_CRow")
+		for range height {
+			for offset := 0; offset < width*s.Bytes; offset += 64 {
+				s.Prefetch(At(at, offset))
+			}
+			s.Prefetch(At(at, width*s.Bytes-1))
+			s.Advance(at, cRow)
+		}
+	})
 }
 
 // sums returns a tile of A·B, whose rows of A start at top.
