@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -33,7 +34,9 @@ func Parse(file string, text []byte) (*Document, error) {
 	var roots []yaml.Node
 	if err := yaml.Load(text, &roots, yaml.WithAllDocuments()); err != nil {
 		if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
-			return nil, fmt.Errorf("%s:%d:%d: not valid YAML: %s", file, max(syntax.Mark.Line, 1), max(syntax.Mark.Column, 1), syntax.Message)
+			lines := strings.Split(string(text), "\n")
+			line := min(max(syntax.Mark.Line, 1), len(lines)) // quoted, so that a tab or a no-break space shows
+			return nil, fmt.Errorf("%s:%d:%d: not valid YAML: %s, in %.80q", file, line, max(syntax.Mark.Column, 1), syntax.Message, lines[line-1])
 		}
 		return nil, fmt.Errorf("%s: not valid YAML: %w", file, err)
 	}

@@ -86,6 +86,7 @@ func TestFaultsNameThePlaceAndTheCause(t *testing.T) {
 		"seed: 1\nseed: 2":             "f.yaml:2:1",
 		"seed: x\non: maybe":           "not \"x\"\nf.yaml:2:5: on: expected true or false",
 		"seed: 1\n drop: [":            "f.yaml:2:6: not valid YAML",
+		"drop:\n\t- a":                 `in "\t- a"`,
 		"# only a comment":             "the file is empty",
 		"seed: 1\n---\nseed: 2":        "f.yaml:3:1: a second YAML document",
 		"drop: &a [*a]":                "f.yaml:1:",
