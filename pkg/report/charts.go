@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/poda-mlp/poda/pkg/analysis"
 	"github.com/poda-mlp/poda/pkg/rank"
@@ -94,6 +95,7 @@ func (v *view) rankSums() *document.Figure {
 
 // diagrams returns a measure's critical-difference diagrams.
 func (v *view) diagrams(m *analysis.Measure) []document.Block {
+	const maxListedPairs = 30
 	if m.Pairs == nil {
 		return nil
 	}
@@ -114,7 +116,10 @@ func (v *view) diagrams(m *analysis.Measure) []document.Block {
 		uncovered = append(uncovered, v.method(pair[0])+" / "+v.method(pair[1]))
 	}
 	if len(uncovered) > 0 {
-		caption += " Under no bar, yet not significantly different: " + analysis.List(uncovered) + "."
+		caption += " Under no bar, yet not significantly different: " + strings.Join(uncovered[:min(len(uncovered), maxListedPairs)], ", ") + "."
+	}
+	if more := len(uncovered) - maxListedPairs; more > 0 {
+		caption += fmt.Sprintf(" analysis.json lists %d more.", more)
 	}
 	signedRanks, n := &document.Figure{Name: v.file(m.Metric + "-critical-difference"), Caption: caption, Drawing: d.Draw()}, m.Pairs.Nemenyi
 	// Nemenyi's is what readers of a table of scores expect, and it can tell methods apart on fewer blocks.

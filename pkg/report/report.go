@@ -22,6 +22,8 @@ const (
 	// maxDetailedRows bounds datasets × methods. Past it, the page keeps only each dataset's main
 	// table and figure, so that it opens at once; the rest is in figures/ and tables/.
 	maxDetailedRows = 400
+	// maxVerdictColumns is the most datasets whose verdicts the page sets side by side.
+	maxVerdictColumns = 30
 )
 
 // Write puts analysis.json, report.html, figures/ and tables/ into dir. The table t is nil for a table of scores.

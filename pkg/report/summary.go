@@ -158,7 +158,7 @@ func verdictTables(a *analysis.Analysis, withError bool) (tables []document.Bloc
 		case i > 0 && m.Metric == analysis.Epochs:
 			t.Caption = "More epochs than " + a.ControlName() + " (as in table III of Silvestre and Ling, 2006)"
 		}
-		t.Rows, t.Narrow = verdictRows(a, i), len(a.Datasets) <= 2
+		t.Rows, t.Narrow, t.FileOnly = verdictRows(a, i), len(a.Datasets) <= 2, len(a.Datasets) > maxVerdictColumns
 		for _, d := range a.Datasets {
 			t.Columns = append(t.Columns, document.Column{Title: d.Name, Numeric: true})
 		}
