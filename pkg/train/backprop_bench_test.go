@@ -1,0 +1,52 @@
+package train
+
+import (
+	"flag"
+	"testing"
+
+	"github.com/poda-mlp/poda/pkg/internal/kernel"
+	"github.com/poda-mlp/poda/pkg/mlp"
+)
+
+// The script that times the peers sets these, and the shape and rows of flaggedProblem.
+var (
+	onlineNets = flag.Int("online.nets", 32, "nets that BenchmarkOnline trains on one core")
+	onlinePath = flag.String("online.path", "", "its code path")
+)
+
+// BenchmarkOnline times whole trainings through a Pool. Every eight nets share their rows.
+func BenchmarkOnline(b *testing.B) {
+	defer kernel.Use(kernel.Path()) //nolint:errcheck // it is in use
+	if err := kernel.Use(*onlinePath); err != nil {
+		b.Fatal(err)
+	}
+	variants := []struct {
+		name   string
+		output mlp.Activation
+		config Config
+	}{
+		{"plain", mlp.Logistic, Config{}},
+		{"softmax", mlp.Softmax, Config{}},
+		{"momentum", mlp.Logistic, Config{Momentum: 0.5, Penalty: Penalty{Kind: Decay, Strength: 0.01}}},
+		{"elimination", mlp.Logistic, Config{Penalty: Penalty{Kind: Elimination, Strength: 0.01, Scale: 1}}},
+	}
+	sizes := flaggedProblem(b, mlp.Logistic).Net.Sizes
+	for _, v := range variants {
+		b.Run(v.name, func(b *testing.B) {
+			problems := make([]*Problem, *onlineNets)
+			for i := range problems {
+				problems[i] = taughtProblem(sizes, mlp.Logistic, v.output, *batchRows*max(0, 1-i%8), uint64(i))
+				problems[i].Train = problems[i-i%8].Train
+			}
+			c := v.config
+			c.Algorithm, c.LearningRate, c.MaxEpochs = Backprop, 0.1, b.N
+			b.ResetTimer()
+			inPool(b, NewPool(1), len(problems), func(i int, run Runner) {
+				if outcome, err := run(b.Context(), problems[i], c); err != nil || outcome.Epochs != b.N {
+					b.Error(outcome, err)
+				}
+			})
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(problems)**batchRows), "ns/row")
+		})
+	}
+}
