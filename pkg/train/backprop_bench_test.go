@@ -1,7 +1,10 @@
+//go:build unix
+
 package train
 
 import (
 	"flag"
+	"syscall"
 	"testing"
 
 	"github.com/poda-mlp/poda/pkg/internal/kernel"
@@ -14,7 +17,16 @@ var (
 	onlinePath = flag.String("online.path", "", "its code path")
 )
 
-// BenchmarkOnline times whole trainings through a Pool. Every eight nets share their rows.
+func cpuNanoseconds(b *testing.B) float64 {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return float64(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// BenchmarkOnline takes the CPU time of whole trainings through a Pool.
+// Every eight nets share their rows.
 func BenchmarkOnline(b *testing.B) {
 	defer kernel.Use(kernel.Path()) //nolint:errcheck // it is in use
 	if err := kernel.Use(*onlinePath); err != nil {
@@ -41,12 +53,13 @@ func BenchmarkOnline(b *testing.B) {
 			c := v.config
 			c.Algorithm, c.LearningRate, c.MaxEpochs = Backprop, 0.1, b.N
 			b.ResetTimer()
+			start := cpuNanoseconds(b)
 			inPool(b, NewPool(1), len(problems), func(i int, run Runner) {
 				if outcome, err := run(b.Context(), problems[i], c); err != nil || outcome.Epochs != b.N {
 					b.Error(outcome, err)
 				}
 			})
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(problems)**batchRows), "ns/row")
+			b.ReportMetric((cpuNanoseconds(b)-start)/float64(b.N*len(problems)**batchRows), "ns/row")
 		})
 	}
 }
