@@ -67,14 +67,14 @@ func TestAwkwardNames(t *testing.T) {
 		for _, path := range files(t, dir, "tables/*.tex") {
 			source += `\input{tables/` + filepath.Base(path) + `}\clearpage` + "\n"
 		}
-		source += `\includegraphics[width=\linewidth]{figures/Avaliação-shifts}\end{document}`
+		source += `\includegraphics[width=\linewidth]{figures/Avaliação-training-curves}\end{document}`
 		if err := os.WriteFile(filepath.Join(dir, "all.tex"), []byte(source), 0o666); err != nil {
 			t.Fatal(err)
 		}
 		run(t, dir, "pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex")
 		run(t, dir, "pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-jobname=plain",
 			`\documentclass{article}\usepackage{booktabs}\begin{document}\input{tables/x-summary}\input{tables/x-omnibus}\end{document}`)
-		holds(t, "the tables", run(t, dir, "pdftotext", "-l", "3", "all.pdf", "-"), awkward[:5]...)
+		holds(t, "the tables", run(t, dir, "pdftotext", "all.pdf", "-"), awkward[:5]...)
 	})
 	t.Run("Chromium", func(t *testing.T) {
 		browser := newBrowser(t)
