@@ -121,7 +121,11 @@ func workbook(t testing.TB, rows, styles string) string {
 		{"xl/sharedStrings.xml", `<sst ` + main + `><si><t>x</t></si><si><t>class</t></si></sst>`},
 		{"xl/worksheets/sheet1.xml", `<worksheet ` + main + `><sheetData>` + rows + `</sheetData></worksheet>`},
 	} {
-		w, err := archive.Create(part[0])
+		header := &zip.FileHeader{Name: part[0]}
+		if len(part[1]) > 1<<20 { // setting up compression would slow fuzzing down
+			header.Method = zip.Deflate
+		}
+		w, err := archive.CreateHeader(header)
 		if err == nil {
 			_, err = io.WriteString(w, part[1])
 		}

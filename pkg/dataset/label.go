@@ -78,7 +78,7 @@ func (r *reading) readOneLabel(j int) error {
 	kind, w, err := r.typeColumn(g, j, task == Classification)
 	switch {
 	case err != nil:
-		return err
+		return fmt.Errorf("%w (to take every value as a class, set the task option to classification)", err)
 	case kind == Date:
 		return r.file.Errorf(0, "the label, column %s, holds dates; to take them as classes, set the task option to classification", r.title(j))
 	case kind == Number && !r.looksLikeClasses(j):
@@ -112,9 +112,9 @@ func (l *loader) readNumbers(g *grid, j int) error {
 // looksLikeClasses decides the task for a label of numbers, and says so wherever it could be either.
 func (r *reading) looksLikeClasses(j int) bool {
 	counts, rows := make(map[float32]int), 0
-	low, high := unread, -unread
+	low, high, whole := unread, -unread, true
 	for _, v := range r.grid.column(j) {
-		if v != float32(math.Trunc(float64(v))) {
+		if whole = whole && v == float32(math.Trunc(float64(v))); !whole && len(counts) > manyLevels {
 			return false
 		}
 		if len(counts) <= MaxClasses {
@@ -129,13 +129,16 @@ func (r *reading) looksLikeClasses(j int) bool {
 	n := len(counts)
 	numbered := (low == 0 || low == 1) && high-low == float32(n-1)
 	switch {
+	case !whole && 2*n > rows:
+		return false
+	case !whole:
 	case n <= 2:
 		return true
 	case n <= manyLevels && (2*n <= rows || numbered && n < rows), n <= MaxClasses && numbered && rarest >= 5 && commonest <= 3*rarest:
 		r.notef("took the label's %d whole numbers as classes; if they are quantities, set the task option to regression", n)
 		return true
 	}
-	r.notef("took the label's whole numbers as quantities; if they are classes, set the task option to classification")
+	r.notef("took the label's numbers as quantities; if they are classes, set the task option to classification")
 	return false
 }
 

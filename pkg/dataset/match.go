@@ -90,11 +90,20 @@ func (m *match) byPosition(o Options, needed func(j int) bool) error {
 	if err != nil {
 		return err
 	}
-	places := slices.DeleteFunc(upTo(len(m.modes)), func(at int) bool { return slices.Contains(aside, at) })
+	places := upTo(len(m.modes))
+	for _, at := range aside {
+		places[at] = -1
+	}
+	places = slices.DeleteFunc(places, func(at int) bool { return at < 0 })
 	all := upTo(len(m.columns))
 	least := slices.DeleteFunc(slices.Clone(all), func(j int) bool { return m.columns[j].Kind == Label && !needed(j) })
 	switch len(places) {
 	case len(all):
+		last := places[len(places)-1]
+		if len(least) == len(all)-1 && m.columns[len(all)-1].Kind != Label && !m.file.Header &&
+			!slices.ContainsFunc(m.file.Sample, func(row tabular.Row) bool { return row.Cells[last] != "" }) {
+			return m.file.Errorf(0, "the rows end in a separator, so they may have the label or not; write ? for a missing last value, or remove the separator")
+		}
 	case len(least):
 		all = least
 	default:

@@ -144,6 +144,10 @@ func TestStream(t *testing.T) {
 		t.Errorf("identity: %v, %v", got, err)
 	}
 
+	labelFirst := mustPrepare(t, mustRead(t, Options{Label: []string{"1"}}, "0,1,5\n1,2,3\n"), Split{}, NoScaling, 0).Encoder
+	_, _, err := encodeAll(t, labelFirst, Options{}, "1,5,\n")
+	wantError(t, err, "may have the label or not")
+
 	x := []float32{9, 9, 9, 9}
 	if err := e.EncodeRow(x, map[string]string{"x": "-", "c": "v", "on": "01/02/1970"}); err != nil || !slices.Equal(x, []float32{501.5, 0, 1, 31}) {
 		t.Errorf("EncodeRow gives %v, %v", x, err)

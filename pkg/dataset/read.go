@@ -251,6 +251,10 @@ func (r *reading) noteRepeats() {
 	if f.Repeats > 0 {
 		r.notef("an earlier row is repeated by %d of the %d rows", f.Repeats, f.Rows)
 	}
+	if own := f.Rows - f.TestRows; 4*f.Distinct <= own && f.Groups == 0 {
+		r.notef("the %d rows have only %d different inputs, and a random split tests on inputs that training never saw; "+
+			"if they will repeat in use too, %s", own, f.Distinct, repeatsAdvice)
+	}
 	if f.SharedRows > 0 {
 		r.notef("the training file also has the inputs of %d of the %d test rows, which flatters the test error", f.SharedRows, f.TestRows)
 	}

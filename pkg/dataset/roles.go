@@ -157,10 +157,13 @@ func (l *loader) declaredLabel(drop []bool) []int {
 			named = append(named, j)
 		}
 	}
-	if outputs == nil && len(named) == 1 {
-		return named
+	if outputs != nil || len(named) != 1 {
+		return outputs
 	}
-	return outputs
+	if j := named[0]; j > 0 && j < len(drop)-1 { // as in x, y, z
+		l.notef("took column %s as the label because of its name; the label option picks another", l.title(j))
+	}
+	return named
 }
 
 func (l *loader) checkRoles(r roles) error {

@@ -92,7 +92,7 @@ func (g *grid) numbersRows(j int, name string) bool {
 		if v != float32(math.Trunc(float64(v))) || !named && (v < 0 || !counting && v > float32(g.rows())) {
 			return false
 		}
-		if counting = counting && (rows == 0 || v == high+1); !counting && math.Abs(float64(v)) < 1<<24 { // beyond, float32 merges neighbours
+		if counting = counting && (rows == 0 || float64(v) == float64(high)+1); !counting && math.Abs(float64(v)) < 1<<24 { // beyond, float32 merges neighbours
 			if seen[v] {
 				return false
 			}

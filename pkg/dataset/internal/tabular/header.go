@@ -61,7 +61,7 @@ func (f *File) findTable(rows []Row, o Options, padded bool) error {
 		f.shape.firstLine = rows[0].Line
 	}
 	if f.Header || padded || len(rows) > 10 { // in a few bare rows, an empty column may be chance
-		f.shape.trimEmpty(table)
+		f.shape.trimEmpty(table, f.Header || padded)
 	}
 	f.Sample = f.shape.fitSample(rows)
 	if !f.Header {

@@ -49,15 +49,15 @@ func (s *shape) fitSample(rows []Row) []Row {
 	return fitted
 }
 
-// trimEmpty leaves out the columns at either side in which none of the rows has anything.
-func (s *shape) trimEmpty(rows []Row) {
+// trimEmpty leaves out the columns on the right, and perhaps on the left, in which none of the rows has anything.
+func (s *shape) trimEmpty(rows []Row, left bool) {
 	empty := func(j int) bool {
 		return !slices.ContainsFunc(rows, func(r Row) bool { return j < len(r.Cells) && r.Cells[j] != "" })
 	}
 	for s.width > 1 && empty(s.width-1) {
 		s.width--
 	}
-	for s.width > 1 && empty(s.left) {
+	for left && s.width > 1 && empty(s.left) {
 		s.left++
 		s.width--
 	}

@@ -76,7 +76,7 @@ func (t *text) readMore() error {
 	if old > maxRowBytes {
 		return errorAt(t.line, "this row is longer than the limit of %d MiB; is a quote left open?", maxRowBytes>>20)
 	}
-	more := max(batchBytes, old/2)
+	more := max(min(batchBytes, 16*cap(t.pending)+4096), old/2) // a small file needs no large buffer
 	t.pending = slices.Grow(t.pending, more)
 	n, err := io.ReadFull(t.from, t.pending[old:old+more])
 	t.pending = t.pending[:old+n]

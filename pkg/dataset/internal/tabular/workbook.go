@@ -34,14 +34,14 @@ func (f *File) startWorkbook(content io.Reader, o Options) error {
 	checked := make(chan error, 1)
 	go func() { checked <- checkSheets(archive) }()
 
-	book, err := excelize.OpenReader(bytes.NewReader(packed), excelize.Options{UnzipSizeLimit: limit, UnzipXMLSizeLimit: limit})
+	book, err := excelize.OpenReader(bytes.NewReader(packed), excelize.Options{
+		UnzipSizeLimit: limit, UnzipXMLSizeLimit: limit, ShortDatePattern: "yyyy-mm-dd hh:mm:ss",
+	})
 	if err != nil {
 		return fmt.Errorf("the workbook is damaged: %w", err)
 	}
 	f.closer = book
-	if err := showFullValues(book); err != nil {
-		return fmt.Errorf("the workbook's styles are damaged: %w", err)
-	}
+	showFullValues(book)
 	s, err := f.chooseSheet(book, o)
 	if err != nil {
 		return err
@@ -109,32 +109,29 @@ var notShown = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].`)
 
 // showFullValues changes the open workbook's number formats, so that a number reads in full however it was
 // rounded or dressed for display, and a date reads in ISO form.
-func showFullValues(book *excelize.File) error {
+func showFullValues(book *excelize.File) {
 	styles := book.Styles
-	if styles == nil || styles.CellXfs == nil || len(styles.CellXfs.Xf) == 0 {
-		return nil
+	if styles == nil || styles.CellXfs == nil {
+		return
 	}
-	iso, none := "yyyy-mm-dd hh:mm:ss", -1
-	style, err := book.NewStyle(&excelize.Style{CustomNumFmt: &iso})
-	if err != nil {
-		return err
-	}
-	isoID := styles.CellXfs.Xf[style].NumFmtID
 	dates := make(map[int]bool)
-	for _, id := range []int{14, 15, 16, 17, 22, 27, 28, 29, 30, 31, 36, 50, 51, 54, 57, 58} { // built in (ECMA-376, 18.8.30)
+	for _, id := range []int{14, 15, 16, 17, 22, 27, 28, 29, 30, 31, 36, 50, 51, 54, 57, 58} { // the built-in ones
 		dates[id] = true
 	}
-	for _, format := range styles.NumFmts.NumFmt {
-		dates[format.NumFmtID] = strings.ContainsAny(notShown.ReplaceAllString(format.FormatCode, ""), "dyDY")
+	if styles.NumFmts != nil {
+		for _, format := range styles.NumFmts.NumFmt {
+			dates[format.NumFmtID] = strings.ContainsAny(notShown.ReplaceAllString(format.FormatCode, ""), "dyDY")
+		}
+		styles.NumFmts = nil
 	}
+	shortDate, none := 14, -1 // the first follows Options.ShortDatePattern
 	for i := range styles.CellXfs.Xf {
 		if id := &styles.CellXfs.Xf[i].NumFmtID; *id != nil && dates[**id] {
-			*id = isoID
+			*id = &shortDate
 		} else {
 			*id = &none
 		}
 	}
-	return nil
 }
 
 // A sheet is an open worksheet.
