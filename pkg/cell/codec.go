@@ -69,6 +69,12 @@ func (c *codec) detail(d *Detail) {
 		c.float32(&s.Y)
 		c.counts(&s.Class)
 	})
+	slice(c, &d.Path, func(n **mlp.Net) {
+		if c.reading {
+			*n = new(mlp.Net)
+		}
+		c.net(*n)
+	})
 }
 
 func (c *codec) net(n *mlp.Net) {

@@ -8,10 +8,11 @@ import (
 
 // A Detail is what a cell found beyond its summary.
 type Detail struct {
-	Net       *mlp.Net // the selected one
-	Steps     []Step   // the whole path; one step for a base net
-	Selected  int      // in Steps
-	Confusion []Count  // of the test rows, without zeros; nil for regression
+	Net       *mlp.Net   // the selected one
+	Steps     []Step     // the whole path; one step for a base net
+	Selected  int        // in Steps
+	Confusion []Count    // of the test rows, without zeros; nil for regression
+	Path      []*mlp.Net // each step's net, without its mask, if the method keeps them
 
 	// Only a cell without a parent has these, which hold for its whole replicate.
 	Encoder  *dataset.Encoder

@@ -79,8 +79,12 @@ func (r *Runner) Run(ctx context.Context, s Spec, parent Result) (Result, error)
 		}
 		defer release()
 	}
+	from, err := r.fetchAll(ctx, s.Network.From)
+	if err != nil {
+		return Result{}, err
+	}
 	var result Result
-	if err := r.pool.Do(ctx, func(run train.Runner) { result = r.compute(ctx, s, table, parent, run) }); err != nil {
+	if err := r.pool.Do(ctx, func(run train.Runner) { result = r.compute(ctx, s, table, from, parent, run) }); err != nil {
 		return Result{}, err
 	}
 	if result.Status == Failed && ctx.Err() != nil {
@@ -106,6 +110,19 @@ func (r *Runner) fetch(ctx context.Context, hash string) (*dataset.Table, error)
 	return table, err
 }
 
+// fetchAll returns a whole blob, or nothing for no hash.
+func (r *Runner) fetchAll(ctx context.Context, hash string) ([]byte, error) {
+	if hash == "" {
+		return nil, nil
+	}
+	blob, err := r.blobs.Open(ctx, hash)
+	if err != nil {
+		return nil, err
+	}
+	defer blob.Close()
+	return io.ReadAll(blob)
+}
+
 // A watchedReader remembers whether reading itself failed.
 type watchedReader struct {
 	io.Reader
@@ -120,7 +137,7 @@ func (w *watchedReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (r *Runner) compute(ctx context.Context, s Spec, table *dataset.Table, parent Result, run train.Runner) (result Result) {
+func (r *Runner) compute(ctx context.Context, s Spec, table *dataset.Table, from []byte, parent Result, run train.Runner) (result Result) {
 	defer func() {
 		if p := recover(); p != nil {
 			result = Failure(fmt.Sprintf("panic: %v\n%.4000s", p, debug.Stack()))
@@ -132,6 +149,11 @@ func (r *Runner) compute(ctx context.Context, s Spec, table *dataset.Table, pare
 	}
 	defer release()
 	w := work{Spec: s, Parts: parts, run: run, plugins: r.plugins}
+	if s.Network.From != "" {
+		if w.start, err = startingNet(from, parts.Encoder); err != nil {
+			return Failure(err.Error())
+		}
+	}
 	if result, err = w.do(ctx, parent); err != nil {
 		return Failure(err.Error())
 	}

@@ -66,6 +66,7 @@ type Network struct {
 	Output    mlp.Activation `json:"output"`
 	Init      mlp.Init       `json:"init"`
 	InitScale float64        `json:"init_scale"`
+	From      string         `json:"from,omitempty"` // SHA-256 of a model whose net takes the place of a fresh one
 }
 
 // acts returns the activations of so many layers.
@@ -80,6 +81,7 @@ type Method struct {
 	Needs      string          `json:"needs,omitempty"` // the user's own code, by name and fingerprint
 	Retraining train.Config    `json:"retraining"`
 	Select     prune.Selection `json:"select"`
+	KeepSteps  bool            `json:"keep_steps,omitempty"`
 	Schedule   prune.Schedule  `json:"schedule"`
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/poda-mlp/poda/pkg/dataset"
 	"github.com/poda-mlp/poda/pkg/mlp"
+	"github.com/poda-mlp/poda/pkg/model"
 	"github.com/poda-mlp/poda/pkg/prune"
 	"github.com/poda-mlp/poda/pkg/train"
 )
@@ -39,6 +40,7 @@ func (r *Recipe) bipolar() bool { return r.Network.Output == mlp.Tanh }
 type work struct {
 	Spec
 	*dataset.Parts
+	start   *mlp.Net // the base net before training, if a model gives it
 	run     train.Runner
 	plugins map[string]prune.Criterion
 
@@ -85,8 +87,23 @@ func (w *work) fresh(sizes []int, seed uint64) *mlp.Net {
 	return net
 }
 
+// startingNet returns the net of an encoded model, for a replicate's own scaling.
+func startingNet(text []byte, e *dataset.Encoder) (*mlp.Net, error) {
+	m, err := model.Decode(text)
+	if err != nil {
+		return nil, err
+	}
+	return m.NetFor(e)
+}
+
 func (w *work) baseProblem() *train.Problem {
-	return &train.Problem{Net: w.fresh(w.sizes(), w.seed("weights")), Train: w.Train, Validation: w.Validation, Seed: w.seed("batches")}
+	p := &train.Problem{Train: w.Train, Validation: w.Validation, Seed: w.seed("batches"), Warm: w.start != nil}
+	if p.Warm {
+		p.Net = w.start.Clone()
+	} else {
+		p.Net = w.fresh(w.sizes(), w.seed("weights"))
+	}
+	return p
 }
 
 func (w *work) trainBase(ctx context.Context) (diverged bool, err error) {
@@ -147,4 +164,7 @@ func (w *work) record(s prune.Step) {
 		step.After = scored(s.Net, s.After)
 	}
 	w.detail.Steps = append(w.detail.Steps, step)
+	if w.Method.KeepSteps {
+		w.detail.Path = append(w.detail.Path, &mlp.Net{Sizes: s.Net.Sizes, Acts: s.Net.Acts, W: slices.Clone(s.Net.W)})
+	}
 }

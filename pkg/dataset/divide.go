@@ -46,12 +46,19 @@ func (t *Table) divide(s Split, replicate int, seed uint64) (division, error) {
 	d := &divider{Split: s, table: t, seed: seed}
 	var parts division
 	rest, parts.test = d.test(rest, replicate)
-	parts.train, parts.validation = d.validation(rest, replicate)
+	validates := s.Validation+float64(s.ValidationFolds) > 0
+	switch {
+	case !s.Refit:
+		parts.train, parts.validation = d.validation(rest, replicate)
+	case replicate > 0:
+		parts.train, parts.validation = d.validation(rest, replicate-1)
+	default:
+		parts.train, validates = rest, false
+	}
 	if s.Unused > 0 {
 		parts.train, _ = d.holdOut(parts.train, shareOf(len(rest), s.Unused), s.Order != FileOrder, d.random(unusedStream, replicate))
 	}
-	if len(parts.train) == 0 || len(parts.test) == 0 && s.Test+float64(s.Folds) > 0 ||
-		len(parts.validation) == 0 && s.Validation+float64(s.ValidationFolds) > 0 {
+	if len(parts.train) == 0 || len(parts.test) == 0 && s.Test+float64(s.Folds) > 0 || len(parts.validation) == 0 && validates {
 		if t.Grouped {
 			return division{}, errors.New("the groups are too few or too uneven to give every part of this split some rows")
 		}

@@ -24,6 +24,7 @@ type Split struct {
 	Unused          float64 `json:"unused"           min:"0" max:"1" doc:"share of the other rows left out altogether"`
 	Folds           int     `json:"folds"            min:"0" doc:"cross-validate in place of test: each replicate tests on the next of this many folds"`
 	ValidationFolds int     `json:"validation_folds" min:"0" doc:"keep one test part for all replicates, and validate each on the next of this many folds"`
+	Refit           bool    `json:"refit,omitempty" doc:"with validation_folds, the first replicate validates on nothing and trains on every fold"`
 	Order           Order   `json:"order"            enum:"random,file,file-then-random" doc:"which rows are held out: random ones, the last ones (for time series), or the last to test and random ones to validate"`
 	Stratify        bool    `json:"stratify"         doc:"give each random part its share of every class"`
 	SeparateRepeats bool    `json:"separate_repeats" doc:"let identical rows fall on different sides of a random split"`
@@ -46,6 +47,8 @@ func (s Split) Validate() error {
 		return fmt.Errorf("order is %q; it must be %s, %s or %s", s.Order, Random, FileOrder, FileThenRandom)
 	case s.Folds < 0 || s.Folds == 1 || s.ValidationFolds < 0 || s.ValidationFolds == 1:
 		return errors.New("there must be at least 2 folds, or 0 for none")
+	case s.Refit && s.ValidationFolds == 0:
+		return errors.New("refit needs validation_folds")
 	case s.Folds > 0 && s.ValidationFolds > 0:
 		return errors.New("folds and validation_folds cannot both be set")
 	case s.Folds > 0 && !s.randomTest(), s.ValidationFolds > 0 && s.Order == FileOrder:

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -18,6 +19,7 @@ import (
 	"github.com/poda-mlp/poda/pkg/cell"
 	"github.com/poda-mlp/poda/pkg/dataset"
 	"github.com/poda-mlp/poda/pkg/internal/keys"
+	"github.com/poda-mlp/poda/pkg/model"
 )
 
 //go:embed builtin/*.yaml
@@ -101,12 +103,12 @@ func (s *Study) Read(ctx context.Context, dir string, env Env) error {
 
 func (s *Study) read(ctx context.Context, d *Dataset, dir string, env Env) (err error) {
 	var table *dataset.Table
+	d.rewritePaths(func(path string) string { return join(dir, path) })
+	defer d.rewritePaths(absolute)
 	if d.UCI != "" {
 		table, err = dataset.ReadUCI(ctx, d.UCI, d.Options, env.Sources)
 	} else {
-		d.rewritePaths(func(path string) string { return join(dir, path) })
 		table, err = dataset.Read(d.Options, cmp.Or(d.File, d.Train), d.Test)
-		d.rewritePaths(absolute)
 	}
 	if err != nil {
 		return err
@@ -116,13 +118,40 @@ func (s *Study) read(ctx context.Context, d *Dataset, dir string, env Env) (err 
 		return fmt.Errorf("the files of %s are not those whose checksums this study records; delete its key data to use them as they are now", d.Name)
 	}
 	// Groups and file order can make a split impossible in ways that the facts do not show.
-	if _, err := table.Prepare(s.SplitOf(d), s.Scaling, 0, cell.Seed(s.Seed, d.Name)); err != nil {
+	parts, err := table.Prepare(s.SplitOf(d), s.Scaling, 0, cell.Seed(s.Seed, d.Name))
+	if err != nil {
 		return fmt.Errorf("%s: %w", d.Name, err)
 	}
 	hash, err := s.Attach(table)
 	d.Data = &Pin{Table: hash, Facts: facts}
+	if err != nil || d.From == "" {
+		return err
+	}
+	m, err := model.Load(d.From)
+	if err != nil {
+		return err
+	}
+	return s.StartFrom(d, m, parts.Encoder)
+}
+
+// StartFrom makes a model the base net of a dataset that has been read, and that e encodes.
+func (s *Study) StartFrom(d *Dataset, m *model.Model, e *dataset.Encoder) error {
+	if _, err := m.NetFor(e); err != nil {
+		return fmt.Errorf("%s: %w", d.Name, err)
+	}
+	text, err := m.Encode()
+	if err != nil {
+		return err
+	}
+	d.Hidden = new(Widths(m.Net.Sizes[1:m.Net.Layers()]...))
+	d.Data.Model, err = s.Attach(blob(text))
 	return err
 }
+
+// A blob can be written any number of times.
+type blob []byte
+
+func (b blob) WriteTo(w io.Writer) (int64, error) { return bytes.NewReader(b).WriteTo(w) }
 
 // Attach adds a blob to those that workers get, and returns its SHA-256.
 func (s *Study) Attach(blob io.WriterTo) (string, error) {
@@ -155,7 +184,7 @@ func (s *Study) RelativeTo(dir string) *Study {
 }
 
 func (d *Dataset) rewritePaths(rewrite func(string) string) {
-	for _, path := range []*string{&d.File, &d.Train, &d.Test} {
+	for _, path := range []*string{&d.File, &d.Train, &d.Test, &d.From} {
 		if *path != "" {
 			*path = rewrite(*path)
 		}

@@ -115,6 +115,9 @@ func (p *Plan) add(d *Dataset) error {
 func (s *Study) recipe(d *Dataset) (r cell.Recipe, sizes dataset.Sizes, err error) {
 	facts := d.Facts()
 	r.Data = cell.Data{Generator: d.Generate, Rows: facts.Rows, Split: s.SplitOf(d), Scaling: s.Scaling, Seed: cell.Seed(s.Seed, d.Name)}
+	if d.From != "" && (d.Data == nil || d.Data.Model == "") {
+		return r, sizes, errors.New("its model has not been read: from needs a data file, and a study submitted with `poda run`")
+	}
 	if d.Generate == nil {
 		if d.Data == nil {
 			return r, sizes, errors.New("its data has not been read: a coordinator opens no files, so submit this study with `poda run --join`")
@@ -129,7 +132,9 @@ func (s *Study) recipe(d *Dataset) (r cell.Recipe, sizes dataset.Sizes, err erro
 	}
 	network := s.Network
 	network.Hidden = valueOr(d.Hidden, network.Hidden)
-	r.Network, err = network.resolve(facts)
+	if r.Network, err = network.resolve(facts); d.Data != nil {
+		r.Network.From = d.Data.Model
+	}
 	return r, sizes, err
 }
 
@@ -142,6 +147,7 @@ func (s *Study) cellMethod(m *Method) *cell.Method {
 		Retraining: valueOr(m.Retraining, s.Retraining),
 		Select:     valueOr(m.Select, s.Select),
 		Schedule:   valueOr(m.Schedule, s.Schedule),
+		KeepSteps:  s.KeepSteps,
 	}
 }
 
@@ -199,8 +205,10 @@ func (p *Plan) Control(data int) (*cell.Recipe, dataset.Sizes) {
 func (p *Plan) Tables() []string {
 	var hashes []string
 	for _, recipes := range p.recipes {
-		if hash := recipes[0].Data.Table; hash != "" && !slices.Contains(hashes, hash) {
-			hashes = append(hashes, hash)
+		for _, hash := range []string{recipes[0].Data.Table, recipes[0].Network.From} {
+			if hash != "" && !slices.Contains(hashes, hash) {
+				hashes = append(hashes, hash)
+			}
 		}
 	}
 	return hashes

@@ -49,6 +49,7 @@ type Study struct {
 	Methods    []Method        `json:"methods" doc:"what to compare with the control"`
 	Schedule   prune.Schedule  `json:"schedule" doc:"how much each step removes"`
 	Select     prune.Selection `json:"select" doc:"which net of a pruning path is its result"`
+	KeepSteps  bool            `json:"keep_steps,omitempty" doc:"store the net of every step with each cell, for programs that read the store"`
 
 	Margin float64 `json:"margin" min:"1e-9" doc:"the loss of test error that still counts as the same: points (default 1), or for regression percent of the control's RMSE (default 5)"`
 	Tests  string  `json:"tests" enum:"default,silvestre2006" doc:"signed-rank and non-inferiority tests, or the paper's rank-sum comparisons"`
@@ -67,6 +68,7 @@ type Dataset struct {
 	Test     string             `json:"test,omitempty" doc:"a file of test rows"`
 	dataset.Options
 
+	From   string         `json:"from,omitempty" doc:"a model.json whose net is the base before training, in place of a fresh one; it sets hidden"`
 	Hidden *[]Width       `json:"hidden,omitempty" doc:"overrides network.hidden"`
 	Split  *dataset.Split `json:"split,omitempty" doc:"overrides keys of split"`
 	Margin float64        `json:"margin" min:"1e-9" doc:"overrides margin"`
@@ -78,6 +80,7 @@ type Dataset struct {
 // A Pin records a dataset as it was read, which is all that planning needs.
 type Pin struct {
 	Table string `json:"table" doc:"SHA-256 of the rows as workers get them"`
+	Model string `json:"model,omitempty" doc:"SHA-256 of the model that the base net starts from"`
 	dataset.Facts
 }
 

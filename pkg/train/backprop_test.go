@@ -88,7 +88,7 @@ func randomOnline(seed uint64) (*Problem, Config) {
 	p := taughtProblem(sizes, acts[rng.IntN(4)], acts[rng.IntN(5)], 1+rng.IntN(12), seed)
 	c := Config{Algorithm: Backprop, LearningRate: 0.003, Momentum: 0.6 * float64(rng.IntN(2)), MaxEpochs: 3}
 	if rng.IntN(2) == 0 {
-		kinds := []string{Decay, Decay, Decay, Elimination, Chauvin, SoftSharing, Smoothing, GroupLasso}
+		kinds := []string{Decay, Decay, Decay, Elimination, Chauvin, SoftSharing, Smoothing, GroupLasso, Lasso}
 		c.Penalty = Penalty{Kind: kinds[rng.IntN(len(kinds))], Strength: 0.2, Scale: 1, Biases: rng.IntN(2) == 0}
 	}
 	c.BalanceClasses = !p.Train.Regression() && rng.IntN(3) == 0

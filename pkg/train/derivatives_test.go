@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-var penaltyKinds = []string{None, Decay, Elimination, Chauvin, SoftSharing, Smoothing, GroupLasso}
+var penaltyKinds = []string{None, Decay, Elimination, Chauvin, SoftSharing, Smoothing, GroupLasso, Lasso}
 
 // exactPass is the forward pass in float64. It returns the last net inputs, the outputs and all hidden units.
 func exactPass(n *mlp.Net, w []float64, row []float32) (sums, values, hidden []float64) {
@@ -101,6 +101,8 @@ func exactPenalty(n *mlp.Net, c Penalty, w []float64) float64 {
 				sum += v * v / 2
 			case c.Kind == Elimination:
 				sum += v * v / (c.Scale*c.Scale + v*v)
+			case c.Kind == Lasso:
+				sum += math.Abs(v) + math.Log((1+math.Exp(-200*math.Abs(v)))/2)/100
 			case c.Kind == SoftSharing:
 				sum -= math.Log(normal(0, 0.25)/2 + normal(-1, 0.5)/4 + normal(1, 0.5)/4)
 			}
@@ -127,7 +129,7 @@ func drawProblem(seed uint64) (*Problem, Config) {
 	}
 	p := taughtProblem(sizes, activations[rng.IntN(4)], output, 1+rng.IntN(140), seed)
 	p.Net.Init(mlp.Uniform, 0.9, rng)
-	c := Config{Penalty: Penalty{Kind: penaltyKinds[seed%7], Strength: 2, Biases: rng.IntN(2) == 0, Scale: 0.7}}
+	c := Config{Penalty: Penalty{Kind: penaltyKinds[seed%uint64(len(penaltyKinds))], Strength: 2, Biases: rng.IntN(2) == 0, Scale: 0.7}}
 	if !p.Train.Regression() && rng.IntN(2) == 0 {
 		for range max(p.Train.Out, 2) {
 			c.ClassWeights = append(c.ClassWeights, 3*rng.Float64())

@@ -19,13 +19,17 @@ const (
 	SoftSharing = "soft-sharing" // −Σ ln p(w), p being a mixture of three normals
 	Smoothing   = "smoothing"    // ½ Σ (difference of the weights from adjacent inputs)²
 	GroupLasso  = "group-lasso"  // Σ over hidden units of the norm of their weights
+	Lasso       = "lasso"        // Σ |w|, rounded off near 0 as ln cosh(kw)/k
 )
+
+// lassoSharpness is the lasso's k.
+const lassoSharpness = 100
 
 // A Penalty is the term λR that is added to the loss.
 type Penalty struct {
-	Kind     string  `json:"kind" enum:"none,decay,elimination,chauvin,soft-sharing,smoothing,group-lasso" doc:"which penalty"`
+	Kind     string  `json:"kind" enum:"none,decay,elimination,chauvin,soft-sharing,smoothing,group-lasso,lasso" doc:"which penalty"`
 	Strength float64 `json:"strength" min:"0" doc:"its factor, against the loss summed over the rows"`
-	Biases   bool    `json:"biases" doc:"decay, elimination and soft-sharing cover the biases too"`
+	Biases   bool    `json:"biases" doc:"decay, elimination, soft-sharing and lasso cover the biases too"`
 	Scale    float64 `json:"scale" min:"0" doc:"the size of weight that elimination counts as half present"`
 }
 
@@ -36,7 +40,7 @@ func (p Penalty) Active() bool { return p.Kind != "" && p.Kind != None && p.Stre
 
 // Validate reports an unknown kind or a missing scale.
 func (p Penalty) Validate() error {
-	if !slices.Contains([]string{"", None, Decay, Elimination, Chauvin, SoftSharing, Smoothing, GroupLasso}, p.Kind) {
+	if !slices.Contains([]string{"", None, Decay, Elimination, Chauvin, SoftSharing, Smoothing, GroupLasso, Lasso}, p.Kind) {
 		return fmt.Errorf("unknown penalty %q", p.Kind)
 	}
 	if p.Kind == Elimination && p.Scale == 0 {
@@ -50,6 +54,7 @@ type penalty struct {
 	Penalty
 	net     *mlp.Net
 	covers  []float32 // 1 for each weight that the sums over w include, else 0
+	signs   []float32 // of the weights, for the lasso
 	mixture mixture
 	groups  []group
 }
@@ -84,6 +89,11 @@ func (p *penalty) value() float64 {
 		p.eachCovered(func(_ int, w float64) { sum += w * w / 2 })
 	case Elimination:
 		p.eachCovered(func(_ int, w float64) { sum += w * w / (p.Scale*p.Scale + w*w) })
+	case Lasso:
+		p.eachCovered(func(_ int, w float64) {
+			size := math.Abs(lassoSharpness * w)
+			sum += (size + math.Log1p(math.Exp(-2*size)) - math.Ln2) / lassoSharpness
+		})
 	case SoftSharing:
 		p.eachCovered(func(_ int, w float64) {
 			_, logDensity := p.mixture.shares(w)
@@ -110,6 +120,12 @@ func (p *penalty) addGradient(g []float32, share float32) {
 		kernel.MultiplyAdd(g, factor, p.covers, w)
 	case Elimination:
 		kernel.EliminationSlopes(g, w, p.covers, factor, float32(p.Scale*p.Scale))
+	case Lasso:
+		p.signs = kernel.Resize(p.signs, len(w))
+		clear(p.signs)
+		kernel.MultiplyAdd(p.signs, lassoSharpness, p.covers, w)
+		kernel.Tanh(p.signs, p.signs)
+		kernel.MultiplyAdd(g, factor, p.covers, p.signs)
 	case SoftSharing:
 		kernel.MixtureSlopes(g, w, p.covers, factor, (*[3]kernel.Normal)(&p.mixture))
 	case Smoothing:
@@ -140,6 +156,11 @@ func (p *penalty) addCurvature(h []float64) {
 		p.eachCovered(func(i int, _ float64) { add(i, i, 1) })
 	case Elimination:
 		p.eachCovered(func(i int, w float64) { add(i, i, 2*square/((square+w*w)*(square+w*w))) })
+	case Lasso:
+		p.eachCovered(func(i int, w float64) {
+			size := max(math.Abs(w), 1e-12)
+			add(i, i, math.Tanh(lassoSharpness*size)/size)
+		})
 	case SoftSharing:
 		p.eachCovered(func(i int, w float64) { add(i, i, p.mixture.precision(w)) })
 	case Smoothing:
