@@ -58,7 +58,7 @@ func TestRepairsMatchDenseSolves(t *testing.T) {
 			cases.Near(t, name, n.W, want.Flat())
 			cases.Near(t, name+" loss", []float64{v.measure(n).Loss}, []float64{want.Loss})
 		}
-		want, n := c.Expected.OBSStep, mustCut(t, v, OBS{Alpha: c.Alpha})
+		want, n := c.Expected.OBSStep, mustCut(t, v, &OBS{Alpha: c.Alpha})
 		cases.Near(t, "obs", n.W, want.W)
 		cases.Near(t, "obs loss", []float64{v.measure(n).Loss}, []float64{want.Loss})
 		if got := slices.Index(n.Live, false); got != want.Index || n.W[got] != 0 {

@@ -1,6 +1,7 @@
 package prune
 
 import (
+	"flag"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -12,6 +13,9 @@ import (
 	"github.com/poda-mlp/poda/pkg/mlp"
 	"github.com/poda-mlp/poda/pkg/train"
 )
+
+// The property tests draw the same cases every time, unless -rapid.seed says otherwise.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func randomNet(sizes []int, hidden, output mlp.Activation, seed uint64) *mlp.Net {
 	n := mlp.New(sizes, append(slices.Repeat([]mlp.Activation{hidden}, len(sizes)-2), output))

@@ -163,6 +163,19 @@ func TestRegisterRefusesClashesAndUnfitTypes(t *testing.T) {
 	}
 }
 
+// BenchmarkOBSPath takes a net of 1,033 weights to a tenth of them.
+func BenchmarkOBSPath(b *testing.B) {
+	j := trainedJob(b, []int{20, 33, 10}, mlp.Tanh, mlp.Softmax, 5000)
+	j.Select = Selection{Weights: len(j.Net.W) / 10}
+	for _, j.Schedule.Share = range []float64{0.1, 0} {
+		b.Run(fmt.Sprint("share=", j.Schedule.Share), func(b *testing.B) {
+			for b.Loop() {
+				path(b, "obs", nil, j)
+			}
+		})
+	}
+}
+
 // BenchmarkCut times one step of each method, without its retraining.
 func BenchmarkCut(b *testing.B) {
 	for _, c := range []struct {
@@ -174,7 +187,7 @@ func BenchmarkCut(b *testing.B) {
 			if required[entry.Name] != nil || Check(entry.Name, nil, c.sizes, j.Net.Acts, c.rows, c.rows) != nil {
 				continue
 			}
-			b.Run(fmt.Sprint(c.sizes, "/", entry.Name), func(b *testing.B) {
+			b.Run(strings.ReplaceAll(strings.Trim(fmt.Sprint(c.sizes), "[]"), " ", "-")+"/"+entry.Name, func(b *testing.B) {
 				for b.Loop() {
 					v := NewView(b.Context(), &j)
 					v.Count = j.count(j.Net, entry.Grain)

@@ -2,21 +2,26 @@ package prune
 
 import (
 	"math"
+	"slices"
 
 	"github.com/poda-mlp/poda/pkg/mlp"
 	"github.com/poda-mlp/poda/pkg/train"
 )
 
 func init() {
-	register("obs", "Optimal Brain Surgeon: a weight goes and all others adjust", Weights, OBS{Alpha: 1e-4})
+	register("obs", "Optimal Brain Surgeon: a weight goes and all others adjust", Weights, OBS{Alpha: 1e-4, Refresh: 0.02})
 }
 
 // OBS is the Optimal Brain Surgeon of Hassibi and Stork (1993). With B = (J′J + αI)⁻¹ over the
 // live weights, weight i scores w_i²/(2 B_ii), and its removal takes w_i B[:,i]/B_ii from w.
-// B is computed once a step, and updated by rank one for each removal within it.
+// B is computed at most once a step, and updated by rank one for each removal in between.
 type OBS struct {
 	Alpha   float64 `json:"alpha" min:"0" doc:"added to the Hessian's diagonal; larger values make smaller, safer adjustments"`
 	Retrain bool    `json:"retrain" doc:"retrain after the adjustment"`
+	Refresh float64 `json:"refresh" min:"0" max:"1" doc:"the Hessian is computed again once this share of the weights has gone; 0 for every step"`
+
+	op    operation
+	serve *mlp.Net // the net that op still describes, if any
 }
 
 // maxSurgeonWeights bounds the full Hessian: its memory grows with the square of the weights, and its inverse with the cube.
@@ -47,25 +52,30 @@ func (m OBS) Score(dst []float64, v *View) error {
 }
 
 // Cut implements Method.
-func (m OBS) Cut(v *View) (Cut, error) {
-	op, err := operate(v, m.Alpha)
-	if err != nil {
-		return Cut{}, err
+func (m *OBS) Cut(v *View) (cut Cut, err error) {
+	if m.serve != v.Net {
+		if m.op, err = operate(v, m.Alpha); err != nil {
+			return Cut{}, err
+		}
 	}
-	links, gone := countLinks(v.Net), make([]bool, len(op.places))
-	var removed []int
+	op, n, links := m.op, masked(v.Net, nil), countLinks(v.Net)
 	for range v.Count {
 		lowest, least := -1, math.Inf(1)
-		for i, w := range op.weights {
-			if cost := op.cost(i, float64(w)); !gone[i] && links.spare(op.places[i]) && (lowest < 0 || cost < least) {
+		for i, place := range op.places {
+			if cost := op.cost(i, float64(op.weights[i])); n.Live[place] && (lowest < 0 || cost < least) && links.spare(place) {
 				lowest, least = i, cost
 			}
 		}
 		op.zero(lowest, op.weights)
 		links.remove(op.places[lowest])
-		gone[lowest], removed = true, append(removed, op.places[lowest])
+		n.Live[op.places[lowest]] = false
 	}
-	return Cut{Net: RemoveWeights(op.store(v.Net.Clone()), removed...), Training: v.retrainingIf(m.Retrain)}, nil
+	op.store(n).Mask()
+	cut = Cut{Net: Fold(n), Training: v.retrainingIf(m.Retrain)}
+	if m.serve = nil; slices.Equal(cut.Net.W, n.W) && float64(len(op.fixed)) < m.Refresh*float64(len(op.places)) {
+		m.serve = cut.Net
+	}
+	return cut, nil
 }
 
 // An operation is a surgeon at work on a net's live weights.

@@ -65,6 +65,18 @@ func TestSeveralRemovalsInOneStepEqualOneAtATime(t *testing.T) {
 	}
 }
 
+func TestOBSKeepsItsInverseBetweenSteps(t *testing.T) {
+	j := trainedJob(t, []int{12, 6, 3}, mlp.Tanh, mlp.Softmax, 200)
+	j.Select, j.Schedule.Share = Selection{Weights: len(j.Net.W) - 5}, 0.5
+	_, together := path(t, "obs", OBS{Alpha: 0.1}, j)
+	j.Schedule.Share = 0
+	_, kept := path(t, "obs", OBS{Alpha: 0.1, Refresh: 0.5}, j)
+	_, refreshed := path(t, "obs", OBS{Alpha: 0.1}, j)
+	if !slices.Equal(kept.Net.W, together.Net.W) || slices.Equal(refreshed.Net.W, together.Net.W) {
+		t.Error("five steps on one inverse must equal one step of five, and five fresh inverses must not")
+	}
+}
+
 func TestWeightedLeastSquaresRetrainsOnlyAfterTheLossHasRisen(t *testing.T) {
 	j := trainedJob(t, []int{4, 4, 3}, mlp.Tanh, mlp.Linear, 200)
 	j.Net = withTwins(j.Net)

@@ -81,7 +81,7 @@ func gather[T any](values []T, sizes []int, kept [][]int) []T {
 // RemoveWeights returns a copy of n in which the weights at these places in W
 // are zero and stay so in training. Neurons that this leaves dead are folded away.
 func RemoveWeights(n *mlp.Net, places ...int) *mlp.Net {
-	return Fold(masked(n, places))
+	return foldInPlace(masked(n, places))
 }
 
 func masked(n *mlp.Net, places []int) *mlp.Net {
@@ -101,8 +101,14 @@ func live(n *mlp.Net, place int) bool { return n.Live == nil || n.Live[place] }
 // neurons: those that feed nothing, and those that nothing feeds, whose constant
 // output moves into the next layer's biases. Each layer keeps at least one.
 func Fold(n *mlp.Net) *mlp.Net {
-	n = n.Clone()
-	return RemoveUnits(n, disconnectDead(n)...)
+	return foldInPlace(n.Clone())
+}
+
+func foldInPlace(n *mlp.Net) *mlp.Net {
+	if dead := disconnectDead(n); len(dead) > 0 {
+		return RemoveUnits(n, dead...)
+	}
+	return n
 }
 
 // disconnectDead zeroes the weights of n's dead neurons in place and lists them.

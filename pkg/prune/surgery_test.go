@@ -1,6 +1,8 @@
 package prune
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"testing"
 
@@ -45,6 +47,24 @@ func TestFoldingKeepsTheFunctionAndLeavesNothingDead(t *testing.T) {
 			if folded.Sizes[u.Layer] > 1 && (allZero(outgoing(folded, u)) || allZero(in.Row(u.Index)[:in.In])) {
 				t.Fatalf("%v is dead", u)
 			}
+		}
+	})
+}
+
+func TestAscendingBeginsAsAFullSortDoes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		special := rapid.SampledFrom([]float64{0, math.Copysign(0, -1), 1, math.Inf(1), math.Inf(-1)})
+		scores := rapid.SliceOf(rapid.OneOf(rapid.Float64(), special)).Draw(t, "scores")
+		candidates, count := rapid.SliceOfN(rapid.Bool(), len(scores), len(scores)).Draw(t, "candidates"), rapid.IntRange(1, 9).Draw(t, "count")
+		var want []int
+		for i := range scores {
+			if candidates[i] {
+				want = append(want, i)
+			}
+		}
+		slices.SortStableFunc(want, func(a, b int) int { return cmp.Compare(scores[a], scores[b]) })
+		if got := ascending(scores, candidates, count); len(got) < min(count, len(want)) || !slices.Equal(got, want[:len(got)]) {
+			t.Fatalf("got %v, want %v", got, want)
 		}
 	})
 }

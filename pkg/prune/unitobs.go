@@ -14,7 +14,10 @@ func init() {
 
 // UnitOBS is OBS on the set Q of a neuron's outgoing weights, after Stahlberger and
 // Riedmiller (1997). With f = B[Q,Q]⁻¹ w[Q], the score is w[Q]·f/2 and w loses B[:,Q] f.
-type UnitOBS OBS
+type UnitOBS struct {
+	Alpha   float64 `json:"alpha" min:"0" doc:"as for obs"`
+	Retrain bool    `json:"retrain" doc:"retrain after the adjustment"`
+}
 
 // Check implements Checker.
 func (UnitOBS) Check(s Shape) error { return checkHessian(s, "weighted-least-squares") }
@@ -72,17 +75,6 @@ func (op operation) byUnit(n *mlp.Net) (entering, leaving [][]int) {
 		}
 	}
 	return entering, leaving
-}
-
-// ends returns the units that the weight at this place in W joins. A bias comes from one past its layer's last unit.
-func ends(n *mlp.Net, place int) (from, to Unit) {
-	layer := 0
-	for place >= len(n.Layer(layer).W) {
-		place -= len(n.Layer(layer).W)
-		layer++
-	}
-	width := n.Sizes[layer] + 1
-	return Unit{layer, place % width}, Unit{layer + 1, place / width}
 }
 
 // scoreGroups sets dst to the model's rise in loss when each group of weights goes to zero.
