@@ -69,28 +69,3 @@ func (a Activation) Back(delta, y []float32) {
 		kernel.ReLUBack(delta, y)
 	}
 }
-
-// Slope returns the activation's derivative at the point where its value is y.
-// For Softmax it is that of an output by its own net input.
-func (a Activation) Slope(y float32) float32 {
-	switch {
-	case a == Logistic || a == Softmax:
-		return y * (1 - y)
-	case a == Tanh:
-		return 1 - y*y
-	case a == ReLU && y <= 0:
-		return 0
-	}
-	return 1
-}
-
-// Curvature returns the second derivative at the point where the value is y.
-func (a Activation) Curvature(y float32) float32 {
-	switch a {
-	case Logistic, Softmax:
-		return a.Slope(y) * (1 - 2*y)
-	case Tanh:
-		return -2 * y * a.Slope(y)
-	}
-	return 0
-}

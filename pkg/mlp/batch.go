@@ -65,6 +65,26 @@ func (b *Batch) Loss(n *Net, targets []float32) float64 {
 	return kernel.Sum(b.losses)
 }
 
+// Misclassified counts the rows for which Net.Class of the outputs is not the given class.
+func (b *Batch) Misclassified(n *Net, classes []int32) int {
+	last := n.Layers() - 1
+	outputs, chosen := b.Values[last+1][:len(b.Sums[last])], b.losses
+	if n.Outputs() > 1 {
+		kernel.Argmax(chosen, outputs)
+	} else {
+		for r := range chosen {
+			chosen[r] = float32(n.Class(outputs[r : r+1]))
+		}
+	}
+	count := 0
+	for r, class := range classes[:b.Rows] {
+		if int32(chosen[r]) != class {
+			count++
+		}
+	}
+	return count
+}
+
 // Backward sets dst to the derivatives by layer i's inputs, given in delta
 // those by its net inputs. Activation.Back then takes them through the units.
 func (b *Batch) Backward(n *Net, i int, dst, delta []float32) {

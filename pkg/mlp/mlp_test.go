@@ -42,16 +42,22 @@ func TestRowsDoNotDependOnEachOther(t *testing.T) {
 	}
 }
 
-func TestSlopesAndCurvatures(t *testing.T) {
-	const h = 1.0 / 16
-	for _, act := range hiddenActivations {
-		for _, x := range []float32{-2, -0.5, 0.25, 1} {
-			y := []float32{x - h, x, x + h}
-			act.Apply(y, y, 1)
-			slope, curvature := (y[2]-y[0])/(2*h), (y[2]-2*y[1]+y[0])/(h*h)
-			if math.Abs(float64(slope-act.Slope(y[1]))) > 3e-3 || math.Abs(float64(curvature-act.Curvature(y[1]))) > 3e-3 {
-				t.Errorf("%s at %v: got %v and %v, want %v and %v", act, x, act.Slope(y[1]), act.Curvature(y[1]), slope, curvature)
+func TestMisclassifiedFollowsClass(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for outputs := 1; outputs < 20; outputs++ {
+		n, rows := New([]int{2, outputs}, []Activation{ReLU}), 1+rng.IntN(BatchRows)
+		n.Init(Uniform, 1, rng)
+		x, classes, want := make([]float32, 2*rows), make([]int32, rows), 0
+		for r := range rows {
+			// Whole inputs and ReLU make ties.
+			x[2*r], x[2*r+1], classes[r] = float32(rng.IntN(9)-4), float32(rng.IntN(9)-4), int32(rng.IntN(3)-1)
+			if n.Class(new(Workspace).Forward(n, x[2*r:], 1)) != int(classes[r]) {
+				want++
 			}
+		}
+		var b Batch
+		if b.Forward(n, x, rows); b.Misclassified(n, classes) != want {
+			t.Errorf("%d outputs: %d wrong, want %d", outputs, b.Misclassified(n, classes), want)
 		}
 	}
 }

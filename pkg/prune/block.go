@@ -110,11 +110,11 @@ func (b *Block) silence(dst, sums []float32, u Unit) {
 // mistakes returns what adds up over blocks to an error, given a batch of this block's rows:
 // the number misclassified, or for regression the sum of the rows' mean squared errors.
 func (b *Block) mistakes(batch *mlp.Batch) float64 {
-	err := train.OutputError(b.net, b.transposed(batch.Values[b.net.Layers()], b.Out), &b.Set)
-	if b.Regression() {
-		return err * err * float64(b.Rows)
+	if !b.Regression() {
+		return float64(batch.Misclassified(b.net, b.Class))
 	}
-	return math.Round(err * float64(b.Rows) / 100) // whole numbers keep ties exact
+	err := train.RMSE(b.transposed(batch.Values[b.net.Layers()], b.Out), &b.Set)
+	return err * err * float64(b.Rows)
 }
 
 // errorOf turns the mistakes on all the rows into their error.

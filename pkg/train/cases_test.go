@@ -17,7 +17,7 @@ func TestKnownDerivatives(t *testing.T) {
 		cases.Near(t, "outputs", outputs, slices.Concat(want.Outputs...))
 		cases.Near(t, "error", []float64{Error(&w, n, s)}, []float64{want.ErrorPercent})
 		gradient, loss := Gradient(n, s)
-		cases.Near(t, "loss", []float64{loss, Loss(&w, n, s), OutputLoss(n, outputs, s)}, slices.Repeat([]float64{want.Loss}, 3))
+		cases.Near(t, "loss", []float64{loss, Loss(&w, n, s)}, []float64{want.Loss, want.Loss})
 		cases.Near(t, "gradient", gradient, want.Gradient)
 		cases.Near(t, "J'J", new(GaussNewton).Matrix(n, s), slices.Concat(want.JTJ...))
 	})

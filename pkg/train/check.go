@@ -58,9 +58,8 @@ func Memory(c Config, sizes []int, rows int) int64 {
 	case LBFGS:
 		bytes += 2 * lbfgsMemory * 8 * weights
 	case LevenbergMarquardt:
-		// J'J, its factor and its blocks; then the pairs of the widest layer, and a slope per output and unit
-		widest := int64(slices.Max(sizes) + 1)
-		bytes += 18*weights*weights + 4*mlp.BatchRows*(3*widest*widest+int64(sizes[len(sizes)-1])*units)
+		// J'J, its factor and its blocks; then the pairs, and a slope per output and unit
+		bytes += 18*weights*weights + 4*mlp.BatchRows*(3*pairsAtOnce+int64(sizes[len(sizes)-1])*units)
 	}
 	return bytes
 }

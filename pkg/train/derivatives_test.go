@@ -194,8 +194,8 @@ func TestGaussNewtonMatchesTheDenseProduct(t *testing.T) {
 	for seed := range uint64(60) {
 		check(drawProblem(seed))
 	}
-	check(taughtProblem([]int{2, 25, 2}, mlp.Tanh, mlp.Softmax, 70, 1), Config{})
-	check(taughtProblem([]int{24, 3, 2}, mlp.Tanh, mlp.Tanh, 70, 1), Config{})
+	check(taughtProblem([]int{2, 35, 2}, mlp.Tanh, mlp.Softmax, 20, 1), Config{})
+	check(taughtProblem([]int{40, 3, 2}, mlp.Tanh, mlp.Tanh, 20, 1), Config{})
 	check(taughtProblem([]int{2, 2, 1}, mlp.Tanh, mlp.Linear, 2*narrowBatches*mlp.BatchRows+3, 1), Config{})
 }
 

@@ -29,7 +29,7 @@ type GaussNewton struct {
 	slopes [][]float32 // s per layer: for each k, a matrix laid out by unit
 	h      []float64
 
-	units, inputs, byRow, sums []float32
+	byUnit, byRow, sums []float32
 }
 
 // Matrix returns J'J for the net on the rows, as P×P values for its P weights,
@@ -67,59 +67,22 @@ type block struct {
 	sums          []float32 // a slice of GaussNewton.sums
 }
 
-// pairs are the (a, b) with a < rows and span(a) giving the range of b, in that order.
-type pairs struct {
-	rows, cols int
-	upper      bool // only b ≥ a, as the rest follows by symmetry
-	diagonal   bool // only b = a, as the rest is zero
-}
-
-func (p pairs) span(a int) (from, to int) {
-	switch {
-	case p.diagonal:
-		return a, a + 1
-	case p.upper:
-		return a, p.cols
-	}
-	return 0, p.cols
-}
-
-func (p pairs) count() int {
-	switch {
-	case p.diagonal:
-		return p.rows
-	case p.upper:
-		return p.rows * (p.rows + 1) / 2
-	}
-	return p.rows * p.cols
-}
-
-// fill sets a row of dst for each pair to Σ_k (row a of x_k)·(row b of y_k), k < depth.
-func (p pairs) fill(dst, x, y []float32, stride, depth int) {
-	for a := range p.rows {
-		from, to := p.span(a)
-		kernel.PairSums(dst[:(to-from)*stride], x[a*stride:], y[from*stride:], stride, depth, p.rows*stride, p.cols*stride)
-		dst = dst[(to-from)*stride:]
-	}
-}
-
 func (gn *GaussNewton) shape(n *mlp.Net) {
 	last := n.Layers() - 1
 	gn.blocks, gn.slopes = gn.blocks[:0], slices.Grow(gn.slopes[:0], last+1)[:last+1]
-	total, units, inputs, widest := 0, 0, 0, 0
+	total, most := 0, 0
 	for first := range n.Layers() {
 		gn.slopes[first] = kernel.Resize(gn.slopes[first], n.Outputs()*n.Sizes[first+1]*mlp.BatchRows)
 		for second := first; second <= last; second++ {
 			b := newBlock(n, first, second)
 			down, across := b.shape()
 			total += down * kernel.Pad(across)
-			units, inputs, widest = max(units, b.units.count()), max(inputs, b.inputs.count()), max(widest, across)
+			most = min(max(most, down, across), pairsAtOnce)
 			gn.blocks = append(gn.blocks, b)
 		}
 	}
-	gn.units = kernel.Resize(gn.units, units*mlp.BatchRows)
-	gn.inputs = kernel.Resize(gn.inputs, inputs*mlp.BatchRows)
-	gn.byRow = kernel.Resize(gn.byRow, (kernel.Pad(widest)+16)*mlp.BatchRows)
+	gn.byUnit = kernel.Resize(gn.byUnit, most*mlp.BatchRows)
+	gn.byRow = kernel.Resize(gn.byRow, (kernel.Pad(most)+16)*mlp.BatchRows)
 	gn.sums, gn.h = kernel.Resize(gn.sums, total), kernel.Resize(gn.h, len(n.W)*len(n.W))
 	free := gn.sums
 	for i := range gn.blocks {
@@ -189,18 +152,25 @@ func seed(s []float32, act mlp.Activation, y, scale []float32, k int) {
 // accumulate adds the batch's part to a block's sums.
 func (gn *GaussNewton) accumulate(b *block, outputs int) {
 	stride, values := gn.batch.Stride, gn.batch.Values
-	b.units.fill(gn.units, gn.slopes[b.first], gn.slopes[b.second], stride, outputs)
-	b.inputs.fill(gn.inputs, values[b.first], values[b.second], stride, 1)
-	left, right := gn.units, gn.inputs
+	left := pairing{pairs: b.units, x: gn.slopes[b.first], y: gn.slopes[b.second], stride: stride, depth: outputs}
+	right := pairing{pairs: b.inputs, x: values[b.first], y: values[b.second], stride: stride, depth: 1}
 	if b.unitsAcross {
 		left, right = right, left
 	}
 	down, across := b.shape()
-	width := kernel.Pad(across)
-	row := width | 16 // an odd number of cache lines, so that a column spreads over the cache
-	kernel.Transpose(gn.byRow, row, right, stride, across, stride)
-	p := kernel.Product{M: down, N: width, K: gn.batch.Rows, ARow: stride, ACol: 1, BRow: row, CRow: width, Mode: kernel.Add}
-	p.Do(b.sums, left, gn.byRow)
+	p := kernel.Product{K: gn.batch.Rows, ARow: stride, ACol: 1, CRow: kernel.Pad(across), Mode: kernel.Add}
+	for j := 0; j < across; j += pairsAtOnce {
+		width := min(pairsAtOnce, across-j)
+		p.N = kernel.Pad(width)
+		p.BRow = p.N | 16 // an odd number of cache lines, so that a column spreads over the cache
+		right.next(gn.byUnit[:width*stride])
+		kernel.Transpose(gn.byRow, p.BRow, gn.byUnit, stride, width, stride)
+		for i, rest := 0, left; i < down; i += p.M {
+			p.M = min(96, down-i) // what the first-level cache holds
+			rest.next(gn.byUnit[:p.M*stride])
+			p.Do(b.sums[i*p.CRow+j:], gn.byUnit, gn.byRow)
+		}
+	}
 }
 
 // scatter adds the block's sums to the upper triangle of h, which has count columns.
@@ -216,21 +186,6 @@ func (b *block) scatter(h []float64, count int) {
 			corner := h[(b.one.Offset+j*b.inputs.rows)*count+b.other.Offset+m*b.inputs.cols:]
 			b.inputs.scatter(corner, count, b.sums[start:], inputStep)
 			start += unitStep
-		}
-	}
-}
-
-// scatter adds every step-th value of sums to its pair's place in h.
-func (p pairs) scatter(h []float64, count int, sums []float32, step int) {
-	at := 0
-	for a := range p.rows {
-		for b, end := p.span(a); b < end; b++ {
-			sum := float64(sums[at])
-			h[a*count+b] += sum
-			if p.upper && b != a {
-				h[b*count+a] += sum
-			}
-			at += step
 		}
 	}
 }

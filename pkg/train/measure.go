@@ -10,54 +10,36 @@ import (
 // Error returns the percentage of rows misclassified or, for regression, the
 // root mean squared error in the user's units. It is 0 for no rows.
 func Error(w *mlp.Workspace, n *mlp.Net, s *dataset.Set) float64 {
-	return OutputError(n, w.Forward(n, s.X, s.Rows), s)
-}
-
-// OutputError is Error for outputs that are already known.
-func OutputError(n *mlp.Net, outputs []float32, s *dataset.Set) float64 {
 	if s.Rows == 0 {
 		return 0
 	}
-	sum := 0.0
 	if s.Regression() {
-		for at := 0; at < len(outputs); at += s.Out {
-			for k, unit := range s.Unit {
-				e := float64(outputs[at+k]-s.Y[at+k]) * unit
-				sum += e * e
-			}
-		}
-		return math.Sqrt(sum / float64(len(outputs)))
+		return RMSE(w.Forward(n, s.X, s.Rows), s)
 	}
-	for r, class := range s.Class {
-		if n.Class(outputs[r*s.Out:][:s.Out]) != int(class) {
-			sum++
+	wrong := 0
+	for at := 0; at < s.Rows; at += mlp.BatchRows {
+		forward(&w.Batch, n, s, at, nil)
+		wrong += w.Batch.Misclassified(n, s.Class[at:])
+	}
+	return 100 * float64(wrong) / float64(s.Rows)
+}
+
+// RMSE returns the root mean squared error of a net's outputs for the rows, in the user's units.
+func RMSE(outputs []float32, s *dataset.Set) float64 {
+	sum := 0.0
+	for k, unit := range s.Unit {
+		for i := k; i < len(outputs); i += s.Out {
+			e := float64(outputs[i]-s.Y[i]) * unit
+			sum += e * e
 		}
 	}
-	return 100 * sum / float64(s.Rows)
+	return math.Sqrt(sum / float64(len(outputs)))
 }
 
 // Loss returns E summed over the rows: the cross-entropy of a softmax layer,
 // and otherwise half the squared error.
 func Loss(w *mlp.Workspace, n *mlp.Net, s *dataset.Set) float64 {
 	return weightedLoss(&w.Batch, n, s, nil)
-}
-
-// OutputLoss is Loss for outputs that are already known.
-func OutputLoss(n *mlp.Net, outputs []float32, s *dataset.Set) float64 {
-	sum, targets := 0.0, s.Y[:len(outputs)]
-	if n.Acts[n.Layers()-1] != mlp.Softmax {
-		for i, y := range outputs {
-			e := float64(y - targets[i])
-			sum += e * e
-		}
-		return sum / 2
-	}
-	for i, t := range targets {
-		if t != 0 {
-			sum -= float64(t) * math.Log(max(float64(outputs[i]), 1e-38))
-		}
-	}
-	return sum
 }
 
 func weightedLoss(b *mlp.Batch, n *mlp.Net, s *dataset.Set, classWeights []float32) float64 {

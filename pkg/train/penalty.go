@@ -54,7 +54,7 @@ type penalty struct {
 	Penalty
 	net     *mlp.Net
 	covers  []float32 // 1 for each weight that the sums over w include, else 0
-	signs   []float32 // of the weights, for the lasso
+	terms   []float32 // scratch, one per weight
 	mixture mixture
 	groups  []group
 }
@@ -86,14 +86,15 @@ func (p *penalty) value() float64 {
 	sum, w := 0.0, p.net.W
 	switch p.Kind {
 	case Decay:
-		p.eachCovered(func(_ int, w float64) { sum += w * w / 2 })
+		squares := p.covered(1)
+		kernel.Multiply(squares, w)
+		sum = kernel.Sum(squares) / 2
 	case Elimination:
 		p.eachCovered(func(_ int, w float64) { sum += w * w / (p.Scale*p.Scale + w*w) })
 	case Lasso:
-		p.eachCovered(func(_ int, w float64) {
-			size := math.Abs(lassoSharpness * w)
-			sum += (size + math.Log1p(math.Exp(-2*size)) - math.Ln2) / lassoSharpness
-		})
+		sizes := p.covered(lassoSharpness)
+		kernel.LogCosh(sizes, sizes)
+		sum = kernel.Sum(sizes) / lassoSharpness
 	case SoftSharing:
 		p.eachCovered(func(_ int, w float64) {
 			_, logDensity := p.mixture.shares(w)
@@ -121,11 +122,9 @@ func (p *penalty) addGradient(g []float32, share float32) {
 	case Elimination:
 		kernel.EliminationSlopes(g, w, p.covers, factor, float32(p.Scale*p.Scale))
 	case Lasso:
-		p.signs = kernel.Resize(p.signs, len(w))
-		clear(p.signs)
-		kernel.MultiplyAdd(p.signs, lassoSharpness, p.covers, w)
-		kernel.Tanh(p.signs, p.signs)
-		kernel.MultiplyAdd(g, factor, p.covers, p.signs)
+		signs := p.covered(lassoSharpness)
+		kernel.Tanh(signs, signs)
+		kernel.MultiplyAdd(g, factor, p.covers, signs)
 	case SoftSharing:
 		kernel.MixtureSlopes(g, w, p.covers, factor, (*[3]kernel.Normal)(&p.mixture))
 	case Smoothing:
@@ -201,6 +200,14 @@ func (p *penalty) addUnits(delta, z []float32, rows int) float64 {
 	}
 	kernel.Chauvin(delta, terms[:], z, weights[:kernel.Pad(rows)])
 	return kernel.Sum(terms[:])
+}
+
+// covered returns the covered weights times scale, and 0 for the others, in scratch memory.
+func (p *penalty) covered(scale float32) []float32 {
+	p.terms = kernel.Resize(p.terms, len(p.covers))
+	clear(p.terms)
+	kernel.MultiplyAdd(p.terms, scale, p.covers, p.net.W)
+	return p.terms
 }
 
 func (p *penalty) eachCovered(f func(i int, w float64)) {

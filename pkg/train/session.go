@@ -46,14 +46,6 @@ func newSession(p *Problem, c Config) (*session, error) {
 
 func (s *session) done() bool { return s.outcome.Stop != "" }
 
-// watchesWeights reports whether the next record reads the net's weights and Karnin's sums.
-func (s *session) watchesWeights() bool {
-	return s.best != nil || s.problem.Curve && (s.outcome.Epochs+1)%s.curveEvery == 0
-}
-
-// watchesLoss reports whether record needs progress.loss.
-func (s *session) watchesLoss() bool { return s.config.ErrorChange > 0 }
-
 // record counts an epoch and applies the stop rules.
 func (s *session) record(p progress) {
 	if p.converged {

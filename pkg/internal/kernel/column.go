@@ -26,6 +26,21 @@ func softmaxColumnsGo(dst, src []float32, stride int) {
 	}
 }
 
+// Argmax sets the one row of dst to the number of each column's largest row in y, the first on ties.
+func Argmax(dst, y []float32) { argmax(dst, y) }
+
+func argmaxGo(dst, y []float32) {
+	for n := range dst {
+		best := n
+		for i := n; i < len(y); i += len(dst) {
+			if y[i] > y[best] {
+				best = i
+			}
+		}
+		dst[n] = float32(best / len(dst))
+	}
+}
+
 // SquaredError sets, for each column, loss to weight·½Σ(y−t)² and delta to weight·(y−t).
 func SquaredError(delta, loss, y, t, weight []float32) {
 	squaredError(delta, loss[:len(weight)], y[:len(delta)], t[:len(delta)], weight)

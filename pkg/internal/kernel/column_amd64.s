@@ -143,6 +143,78 @@ l4:
 	VZEROUPPER
 	RET
 
+// func argmaxAVX512(dst, y []float32)
+TEXT ·argmaxAVX512(SB), NOSPLIT, $8-48
+	STMXCSR (SP)
+	MOVL (SP), AX
+	ORL $0x8040, AX
+	MOVL AX, 4(SP)
+	LDMXCSR 4(SP)
+	VMOVUPS x3f800000<>(SB), Z0
+	MOVQ dst_base+0(FP), AX
+	MOVQ y_base+24(FP), BX
+	MOVQ dst_len+8(FP), CX
+	MOVQ y_len+32(FP), DX
+	MOVQ $0, SI
+l1:
+	VMOVUPS (BX)(SI*4), Z1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	LEAQ (SI), DI
+l2:
+	VMOVUPS (BX)(DI*4), Z4
+	VCMPPS $0x1e, Z1, Z4, K1
+	VBLENDMPS Z3, Z2, K1, Z2
+	VCMPPS $0x1e, Z1, Z4, K1
+	VBLENDMPS Z4, Z1, K1, Z1
+	VADDPS Z0, Z3, Z3
+	LEAQ (DI)(CX*1), DI
+	CMPQ DI, DX
+	JLT l2
+	VMOVUPS Z2, (AX)(SI*4)
+	LEAQ 16(SI), SI
+	CMPQ SI, CX
+	JLT l1
+	LDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func argmaxAVX2(dst, y []float32)
+TEXT ·argmaxAVX2(SB), NOSPLIT, $8-48
+	STMXCSR (SP)
+	MOVL (SP), AX
+	ORL $0x8040, AX
+	MOVL AX, 4(SP)
+	LDMXCSR 4(SP)
+	VMOVUPS x3f800000<>(SB), Y0
+	MOVQ dst_base+0(FP), AX
+	MOVQ y_base+24(FP), BX
+	MOVQ dst_len+8(FP), CX
+	MOVQ y_len+32(FP), DX
+	MOVQ $0, SI
+l1:
+	VMOVUPS (BX)(SI*4), Y1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	LEAQ (SI), DI
+l2:
+	VMOVUPS (BX)(DI*4), Y4
+	VCMPPS $0x1e, Y1, Y4, Y5
+	VBLENDVPS Y5, Y3, Y2, Y2
+	VCMPPS $0x1e, Y1, Y4, Y5
+	VBLENDVPS Y5, Y4, Y1, Y1
+	VADDPS Y0, Y3, Y3
+	LEAQ (DI)(CX*1), DI
+	CMPQ DI, DX
+	JLT l2
+	VMOVUPS Y2, (AX)(SI*4)
+	LEAQ 8(SI), SI
+	CMPQ SI, CX
+	JLT l1
+	LDMXCSR (SP)
+	VZEROUPPER
+	RET
+
 // func squaredErrorAVX512(delta, loss, y, t, weight []float32)
 TEXT ·squaredErrorAVX512(SB), NOSPLIT, $8-120
 	STMXCSR (SP)

@@ -83,6 +83,43 @@ l4:
 	BLT l1
 	RET
 
+// func argmaxNEON(dst, y []float32)
+TEXT ·argmaxNEON(SB), NOSPLIT, $0-48
+	MOVD $x3f800000<>(SB), R17
+	FMOVQ (R17), F0
+	MOVD dst_base+0(FP), R0
+	MOVD y_base+24(FP), R1
+	MOVD dst_len+8(FP), R2
+	MOVD y_len+32(FP), R3
+	MOVD $0, R4
+l1:
+	ADD R4<<2, R1, R17
+	FMOVQ (R17), F1
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	ADD $0, R4, R5
+l2:
+	ADD R5<<2, R1, R17
+	FMOVQ (R17), F4
+	WORD $0x6ea1e485 // FCMGT V1, V4, V5
+	VMOV V5.B16, V31.B16
+	VBSL V2.B16, V3.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x6ea1e485 // FCMGT V1, V4, V5
+	VMOV V5.B16, V31.B16
+	VBSL V1.B16, V4.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	WORD $0x4e20d463 // FADD V0, V3, V3
+	ADD R2<<0, R5, R5
+	CMP R3, R5
+	BLT l2
+	ADD R4<<2, R0, R17
+	FMOVQ F2, (R17)
+	ADD $4, R4, R4
+	CMP R2, R4
+	BLT l1
+	RET
+
 // func squaredErrorNEON(delta, loss, y, t, weight []float32)
 TEXT ·squaredErrorNEON(SB), NOSPLIT, $0-120
 	MOVD $x3f000000<>(SB), R17

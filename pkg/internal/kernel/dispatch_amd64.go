@@ -22,6 +22,23 @@ func softmaxColumns(dst, src []float32, stride int) {
 }
 
 //go:noescape
+func argmaxAVX512(dst, y []float32)
+
+//go:noescape
+func argmaxAVX2(dst, y []float32)
+
+func argmax(dst, y []float32) {
+	switch path {
+	case avx512:
+		argmaxAVX512(dst, y)
+	case avx2:
+		argmaxAVX2(dst, y)
+	default:
+		argmaxGo(dst, y)
+	}
+}
+
+//go:noescape
 func squaredErrorAVX512(delta, loss, y, t, weight []float32)
 
 //go:noescape
@@ -137,6 +154,23 @@ func reluEach(dst, src []float32) {
 		reluEachAVX2(dst, src)
 	default:
 		reluEachGo(dst, src)
+	}
+}
+
+//go:noescape
+func logCoshEachAVX512(dst, src []float32)
+
+//go:noescape
+func logCoshEachAVX2(dst, src []float32)
+
+func logCoshEach(dst, src []float32) {
+	switch path {
+	case avx512:
+		logCoshEachAVX512(dst, src)
+	case avx2:
+		logCoshEachAVX2(dst, src)
+	default:
+		logCoshEachGo(dst, src)
 	}
 }
 
@@ -307,6 +341,23 @@ func dot64(sums *[16]float64, x, y []float64) {
 		dot64AVX2(sums, x, y)
 	default:
 		dot64Go(sums, x, y)
+	}
+}
+
+//go:noescape
+func sum32AVX512(sums *[16]float64, x []float32)
+
+//go:noescape
+func sum32AVX2(sums *[16]float64, x []float32)
+
+func sum32(sums *[16]float64, x []float32) {
+	switch path {
+	case avx512:
+		sum32AVX512(sums, x)
+	case avx2:
+		sum32AVX2(sums, x)
+	default:
+		sum32Go(sums, x)
 	}
 }
 

@@ -17,6 +17,18 @@ func softmaxColumns(dst, src []float32, stride int) {
 }
 
 //go:noescape
+func argmaxNEON(dst, y []float32)
+
+func argmax(dst, y []float32) {
+	switch path {
+	case neon:
+		argmaxNEON(dst, y)
+	default:
+		argmaxGo(dst, y)
+	}
+}
+
+//go:noescape
 func squaredErrorNEON(delta, loss, y, t, weight []float32)
 
 func squaredError(delta, loss, y, t, weight []float32) {
@@ -97,6 +109,18 @@ func reluEach(dst, src []float32) {
 		reluEachNEON(dst, src)
 	default:
 		reluEachGo(dst, src)
+	}
+}
+
+//go:noescape
+func logCoshEachNEON(dst, src []float32)
+
+func logCoshEach(dst, src []float32) {
+	switch path {
+	case neon:
+		logCoshEachNEON(dst, src)
+	default:
+		logCoshEachGo(dst, src)
 	}
 }
 
@@ -217,6 +241,18 @@ func dot64(sums *[16]float64, x, y []float64) {
 		dot64NEON(sums, x, y)
 	default:
 		dot64Go(sums, x, y)
+	}
+}
+
+//go:noescape
+func sum32NEON(sums *[16]float64, x []float32)
+
+func sum32(sums *[16]float64, x []float32) {
+	switch path {
+	case neon:
+		sum32NEON(sums, x)
+	default:
+		sum32Go(sums, x)
 	}
 }
 

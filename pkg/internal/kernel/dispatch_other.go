@@ -8,6 +8,10 @@ func softmaxColumns(dst, src []float32, stride int) {
 	softmaxColumnsGo(dst, src, stride)
 }
 
+func argmax(dst, y []float32) {
+	argmaxGo(dst, y)
+}
+
 func squaredError(delta, loss, y, t, weight []float32) {
 	squaredErrorGo(delta, loss, y, t, weight)
 }
@@ -34,6 +38,10 @@ func tanhEach(dst, src []float32) {
 
 func reluEach(dst, src []float32) {
 	reluEachGo(dst, src)
+}
+
+func logCoshEach(dst, src []float32) {
+	logCoshEachGo(dst, src)
 }
 
 func rootEach(dst, src []float32) {
@@ -74,6 +82,10 @@ func axpy64(y []float64, alpha *float64, x []float64) {
 
 func dot64(sums *[16]float64, x, y []float64) {
 	dot64Go(sums, x, y)
+}
+
+func sum32(sums *[16]float64, x []float32) {
+	sum32Go(sums, x)
 }
 
 func onlinePlain(state *group) {

@@ -179,11 +179,7 @@ func Dot(x, y []float64) float64 {
 		dot64(&sums, x[from:to], y[from:to])
 	}
 	dot64Go(&sums, x[whole:], y[whole:])
-	sum := 0.0
-	for i := range 4 {
-		sum += (sums[i] + sums[i+4]) + (sums[i+8] + sums[i+12])
-	}
-	return sum
+	return total(&sums)
 }
 
 func dot64Go(sums *[16]float64, x, y []float64) {
@@ -192,11 +188,24 @@ func dot64Go(sums *[16]float64, x, y []float64) {
 	}
 }
 
-// Sum returns Σ x for a length that is a multiple of 4.
+// Sum returns Σ x.
 func Sum(x []float32) float64 {
-	var a, b, c, d float64
-	for ; len(x) >= 4; x = x[4:] {
-		a, b, c, d = a+float64(x[0]), b+float64(x[1]), c+float64(x[2]), d+float64(x[3])
+	var sums [16]float64
+	whole := len(x) &^ 15
+	for from, to := range spans(whole, mostElements) {
+		sum32(&sums, x[from:to])
 	}
-	return a + b + c + d
+	sum32Go(&sums, x[whole:])
+	return total(&sums)
+}
+
+func sum32Go(sums *[16]float64, x []float32) {
+	for i, v := range x {
+		sums[i%16] += float64(v)
+	}
+}
+
+func total(sums *[16]float64) float64 {
+	quarter := func(i int) float64 { return (sums[i] + sums[i+4]) + (sums[i+8] + sums[i+12]) }
+	return (quarter(0) + quarter(1)) + (quarter(2) + quarter(3))
 }

@@ -20,6 +20,7 @@ func TestElementKernels(t *testing.T) {
 	kernels := map[string]func(a, b, c, d []float32){
 		"logistic":      func(a, b, _, _ []float32) { Logistic(a, b) },
 		"tanh":          func(a, b, _, _ []float32) { Tanh(a, b) },
+		"log cosh":      func(a, b, _, _ []float32) { LogCosh(a, b) },
 		"relu":          func(a, b, _, _ []float32) { ReLU(a, b) },
 		"root":          func(a, b, _, _ []float32) { Multiply(b, b); Root(a, b) },
 		"logistic back": func(a, b, _, _ []float32) { LogisticBack(a, b) },
@@ -52,7 +53,7 @@ func TestWideKernels(t *testing.T) {
 			a, b := fenced[float64](y, n), fenced[float64](y, n)
 			Axpy(a, -0.7, b)
 			Widen(b, fenced[float32](y, n))
-			return slices.Concat(a, b, []float64{Dot(a, b)})
+			return slices.Concat(a, b, []float64{Dot(a, b), Sum(fenced[float32](y, n))})
 		})
 	}
 }
@@ -81,9 +82,10 @@ func TestColumnKernels(t *testing.T) {
 			SquaredError(deltas[0], losses[0], outputs, targets, weights)
 			CrossEntropy(deltas[1], losses[1], outputs, sums, targets, weights)
 			Chauvin(deltas[2], losses[2], sums, weights)
+			Argmax(weights, sums)
 			pairs := matrix(units)
 			PairSums(pairs, matrix(5), matrix(3*units), stride, 3, 2*stride, units*stride)
-			return slices.Concat(outputs, pairs, slices.Concat(deltas[:]...), slices.Concat(losses[:]...))
+			return slices.Concat(outputs, weights, pairs, slices.Concat(deltas[:]...), slices.Concat(losses[:]...))
 		})
 	}
 }

@@ -1,5 +1,21 @@
 package kernel
 
+import "math"
+
+// LogCosh sets dst to ln cosh(src).
+func LogCosh(dst, src []float32) {
+	for from, to := range spans(len(dst), mostElements) {
+		logCoshEach(dst[from:to], src[from:to])
+	}
+}
+
+func logCoshEachGo(dst, src []float32) {
+	for i, v := range src {
+		size := max(v, -v)
+		dst[i] = size + float32(math.Log(float64(1+expGo(-2*size))/2))
+	}
+}
+
 // EliminationSlopes adds to g factor·covers times the derivative of w²/(square+w²).
 func EliminationSlopes(g, w, covers []float32, factor, square float32) {
 	for from, to := range spans(len(g), mostElements) {

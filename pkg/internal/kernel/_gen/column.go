@@ -5,6 +5,7 @@ package main
 
 func init() {
 	kernel("column", "softmaxColumns(dst, src []float32, stride int)", softmaxColumns)
+	kernel("column", "argmax(dst, y []float32)", argmax)
 	kernel("column", "squaredError(delta, loss, y, t, weight []float32)", squaredError)
 	kernel("column", "crossEntropy(delta, loss, y, sums, t, weight []float32)", crossEntropy)
 	kernel("column", "chauvin(delta, loss, z, weight []float32)", chauvin)
@@ -51,6 +52,20 @@ func softmaxColumns(f *Func) {
 		})
 		share := f.Div(Const(1), sum)
 		c.down(func(at func(Int) Mem) { f.Store(at(dst), f.Mul(share, f.Load(at(dst)))) })
+	})
+}
+
+func argmax(f *Func) {
+	dst, y := f.Arg("dst"), f.Arg("y")
+	f.columns(f.Len("dst"), f.Len("y"), func(c column) {
+		top, best, row := f.Load(c.top(y)), f.Zero(), f.Zero()
+		c.down(func(at func(Int) Mem) {
+			value := f.Load(at(y))
+			f.Set(best, f.IfGreater(value, top, row, best))
+			f.Set(top, f.IfGreater(value, top, value, top))
+			f.Set(row, f.Add(row, Const(1)))
+		})
+		f.Store(c.top(dst), best)
 	})
 }
 

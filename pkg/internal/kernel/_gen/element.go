@@ -45,6 +45,7 @@ func init() {
 	mapKernel("logisticEach", (*Func).Logistic)
 	mapKernel("tanhEach", (*Func).Tanh)
 	mapKernel("reluEach", func(f *Func, x Vec) Vec { return f.Max(Const(0), x) })
+	mapKernel("logCoshEach", logCosh)
 	mapKernel("rootEach", (*Func).Sqrt)
 	updateKernel("logisticBack", func(f *Func, delta, y Vec) Vec { return f.Mul(delta, f.SubProduct(y, y, y)) })
 	updateKernel("tanhBack", func(f *Func, delta, y Vec) Vec { return f.Mul(delta, f.SubProduct(Const(1), y, y)) })
@@ -55,6 +56,13 @@ func init() {
 	kernel("element", "widen(dst []float64, src []float32)", widen)
 	kernel("element", "axpy64(y []float64, alpha *float64, x []float64)", axpy64)
 	kernel("element", "dot64(sums *[16]float64, x, y []float64)", dot64)
+	kernel("element", "sum32(sums *[16]float64, x []float32)", sum32)
+}
+
+// logCosh is |x| + ln((1+e^−2|x|)/2), which cannot overflow.
+func logCosh(f *Func, x Vec) Vec {
+	size := f.And(x, Bits(1<<31-1))
+	return f.Add(size, f.Log(f.AddProduct(Const(0.5), Const(0.5), f.Exp(f.Mul(size, Const(-2))))))
 }
 
 func multiplyAdd(f *Func) {
@@ -107,22 +115,32 @@ func axpy64(f *Func) {
 	f.elements(f.Len("y"), 8, func(e element) { e.store(y, f.AddProduct64(e.load(y), alpha, e.load(x))) })
 }
 
-// dot64 takes a multiple of 16 values, and adds product i to sums[i%16] on every target.
 func dot64(f *Func) {
-	out, x, y, left := f.Arg("sums"), f.Arg("x"), f.Arg("y"), f.Len("x")
-	sums := make([]Vec, 16*8/f.Bytes)
-	for i := range sums {
-		sums[i] = f.Load(At(out, i*f.Bytes))
-	}
-	f.While(Is(left, ">", 0), func() {
-		for i, sum := range sums {
-			f.Set(sum, f.AddProduct64(sum, f.Load(At(x, i*f.Bytes)), f.Load(At(y, i*f.Bytes))))
-		}
-		f.Advance(x, 16*8)
-		f.Advance(y, 16*8)
-		f.Advance(left, -16)
+	x, y := f.Arg("x"), f.Arg("y")
+	sixteenSums(f, func(sum Vec, i Int, lane int) Vec {
+		return f.AddProduct64(sum, f.Load(At(x, 8*lane).Scaled(i, 8)), f.Load(At(y, 8*lane).Scaled(i, 8)))
 	})
-	for i, sum := range sums {
-		f.Store(At(out, i*f.Bytes), sum)
+}
+
+func sum32(f *Func) {
+	x := f.Arg("x")
+	sixteenSums(f, func(sum Vec, i Int, lane int) Vec { return f.Add64(sum, f.Widen(At(x, 4*lane).Scaled(i, 4))) })
+}
+
+// sixteenSums takes a multiple of 16 terms, and adds term i to sums[i%16] on every target.
+func sixteenSums(f *Func, add func(sum Vec, i Int, lane int) Vec) {
+	out, n, i := f.Arg("sums"), f.Len("x"), f.Int(0)
+	sums := make([]Vec, 16*8/f.Bytes)
+	for j := range sums {
+		sums[j] = f.Load(At(out, j*f.Bytes))
+	}
+	f.While(Is(i, "<", n), func() {
+		for j, sum := range sums {
+			f.Set(sum, add(sum, i, j*f.Lanes/2))
+		}
+		f.Advance(i, 16)
+	})
+	for j, sum := range sums {
+		f.Store(At(out, j*f.Bytes), sum)
 	}
 }
