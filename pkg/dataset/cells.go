@@ -36,7 +36,7 @@ func ReadCells(path string, o Options) (*Cells, error) {
 	for j, column := range l.file.Columns {
 		c.Names = append(c.Names, column.Name)
 		w := g.wordsOf(j, false)
-		numbers, texts, bad := l.notations[j].decimals(w.list)
+		numbers, texts, bad := l.notations[j].decimals(w)
 		if bad != nil {
 			return nil, l.refuse(g, j, bad)
 		}

@@ -20,14 +20,14 @@ const (
 
 var marks = map[string]byte{pointMark: '.', commaMark: ','}
 
-// A notation is how one column writes its numbers or dates. What its cells leave open is never guessed:
-// it follows the rest of the file or the training file, or else the cell is refused.
+// A notation is how one column writes its numbers or dates. What its cells leave open follows the rest of the file
+// or the training file, and is noted or refused where those do not settle it.
 type notation struct {
 	mark            byte   // the decimal mark, once it is settled
 	dots, commas    byte   // the mark to assume if only cells like 1.234, or like 1,234, could show it; 0 for none
 	order, oldOrder string // of day and month: once it is settled, and in the training file
 	unit            string // that the numbers carry
-	assumed         string // a cell that was taken to have a thousands mark, on outside evidence
+	assumed         string // how a cell was taken that could be read otherwise
 	spelling        string // for Column.Spelling
 }
 
@@ -124,49 +124,52 @@ func (n *notation) follow(c *Column) {
 }
 
 // settleMark decides the decimal mark if any of the numbers needs one.
-func (n *notation) settleMark(list []word, numbers []value.Number) *badWord {
-	if n.mark != 0 {
-		return nil
-	}
-	var votes [256]int
-	open := -1
+func (n *notation) settleMark(w *words, numbers []value.Number) *badWord {
+	var proofs [256]int
+	var dots, commas []int // the words like 1.234, and like 1,234
 	for i, number := range numbers {
-		votes[provenMark(number)] += list[i].count
-		if open < 0 && provenMark(number) == 0 && number.Point != number.Comma {
-			open = i
+		proofs[provenMark(number)] += w.list[i].count
+		if provenMark(number) != 0 || number.Point == number.Comma {
+			continue
 		}
+		if strings.Contains(w.list[i].text, ",") {
+			commas = append(commas, i)
+		} else {
+			dots = append(dots, i)
+		}
+	}
+	open, written, usual := dots, byte('.'), n.dots
+	if commas != nil {
+		open, written, usual = commas, ',', n.commas
 	}
 	switch {
-	case votes[','] > votes['.']:
+	case proofs[','] > proofs['.']:
 		n.mark = ','
-	case votes['.'] > 0:
+	case proofs['.'] > 0:
 		n.mark = '.'
-	case open >= 0:
-		n.mark = n.dots
-		for i := open; i < len(list); i++ {
-			if numbers[i].Point != numbers[i].Comma && strings.Contains(list[i].text, ",") {
-				n.mark, open = n.commas, i
-				break
-			}
-		}
-		if n.mark == 0 {
-			return &badWord{list[open], fmt.Sprintf("may be %s or %s; set the decimal option to point or comma", numbers[open].Point, numbers[open].Comma)}
-		}
-		if !strings.Contains(list[open].text, string(n.mark)) {
-			n.assumed = list[open].text
-		}
+	case open == nil:
+	case usual == written:
+		n.mark = written
+	case usual != 0, len(open) == len(numbers) && w.parsed == 0: // if all are alike, at worst their unit is off
+		n.mark = cmp.Or(usual, written)
+		n.assumed = fmt.Sprintf("%s as %s", tabular.Quote(w.list[open[0]].text), numbers[open[0]].Under(n.mark))
+	default:
+		return &badWord{w.list[open[0]], fmt.Sprintf("may be %s or %s; set the decimal option to point or comma", numbers[open[0]].Point, numbers[open[0]].Comma)}
 	}
 	return nil
 }
 
 // decimals gives each word as plain decimal text, or "" if it is not a number.
-func (n *notation) decimals(list []word) ([]value.Number, []string, *badWord) {
+func (n *notation) decimals(w *words) ([]value.Number, []string, *badWord) {
+	list := w.list
 	numbers, texts := make([]value.Number, len(list)), make([]string, len(list))
-	for i, w := range list {
-		numbers[i], _ = value.ScanNumber(w.text)
+	for i, word := range list {
+		numbers[i], _ = value.ScanNumber(word.text)
 	}
-	if bad := n.settleMark(list, numbers); bad != nil {
-		return nil, nil, bad
+	if n.mark == 0 {
+		if bad := n.settleMark(w, numbers); bad != nil {
+			return nil, nil, bad
+		}
 	}
 	for i, number := range numbers {
 		if texts[i] = number.Under(n.mark); texts[i] == "" && provenMark(number) != 0 {
@@ -185,7 +188,7 @@ func (n *notation) decimals(list []word) ([]value.Number, []string, *badWord) {
 
 // numbers gives the value of each word. With bare, a number may lack the percent sign of its column.
 func (n *notation) numbers(w *words, bare bool) ([]float32, *badWord) {
-	numbers, texts, bad := n.decimals(w.list)
+	numbers, texts, bad := n.decimals(w)
 	if bad != nil {
 		return nil, bad
 	}
@@ -270,7 +273,7 @@ func (l *loader) convert(g *grid, j int, w *words, kind Kind, bare bool) error {
 
 func (l *loader) noteAssumption(j int) {
 	if n := &l.notations[j]; n.assumed != "" {
-		l.notef("took %s in column %s to have a thousands mark; if it has not, set the decimal option", tabular.Quote(n.assumed), l.title(j))
+		l.notef("in column %s, took %s; if that is wrong, set the decimal option", l.title(j), n.assumed)
 		n.assumed = ""
 	}
 }

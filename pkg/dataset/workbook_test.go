@@ -51,7 +51,7 @@ func TestBareWorkbooks(t *testing.T) {
 		whole[:len(whole)/2]: "damaged or cut short",
 		workbook(t, sheetRows+text("a & b", "TRUE")+text("1", "TRUE"), sheetStyles):                     "damaged",
 		workbook(t, sheetRows+`<row r="7"><c t="e"><v>#DIV/0!</v></c><c><v>1</v></c></row>`, ""):        `data.csv:7: in column "x", "#DIV/0!"`,
-		workbook(t, text("p", "q", "y")+text("1.234", "0,5", "a")+text("2.345", "1,5", "b"), ""):        "may be 1.234 or 1234",
+		workbook(t, text("p", "q", "y")+text("1.234", "0,5", "a")+text("345", "1,5", "b"), ""):          "may be 1.234 or 1234",
 		workbook(t, sheetRows+`<row r="9"><c t="s"><v>99</v></c><c t="s"><v>1</v></c></row>`, "<fonts"): "damaged",
 	} {
 		_, err := readText(t, Options{}, content)

@@ -97,7 +97,7 @@ func countValues(rows []Row) (share float64, glued bool) {
 	for _, row := range rows {
 		several := false
 		for _, cell := range row.Cells[:min(len(row.Cells), 1000)] {
-			if cells++; value.Is(cell) {
+			if cells++; value.Is(value.Clean(cell)) {
 				values++
 			} else if words := strings.Fields(cell); len(words) > 1 {
 				several = several || !slices.ContainsFunc(words, isText)
