@@ -75,7 +75,8 @@ func (s *Store) config() *raft.Config {
 
 // Start runs the replica. With a nil network it can have no peers. The log is
 // compacted when it outgrows both logBytes and half the latest snapshot.
-func (s *Store) Start(network Network, logBytes int64) (*Replica, error) {
+func (s *Store) Start(network Network, logBytes int64) (_ *Replica, err error) {
+	defer s.catchDamage(&err)
 	var transport raft.Transport
 	if network == nil {
 		_, transport = raft.NewInmemTransport("local")
@@ -95,7 +96,6 @@ func (s *Store) Start(network Network, logBytes int64) (*Replica, error) {
 		}
 	}
 	r := &Replica{id: config.LocalID, fsm: newFSM(), closing: make(chan struct{})}
-	var err error
 	if r.raft, err = raft.NewRaft(config, r.fsm, s.log, patientStore{s.log, r.closing}, s.snapshots, transport); err != nil {
 		return nil, fmt.Errorf("%s: %w", s.dir, err)
 	}

@@ -61,11 +61,7 @@ func Open(dir string, founder bool, log *slog.Logger) (_ *Store, err error) {
 		return nil, err
 	}
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // bolt maps the file, and trusts it
-	defer func() {
-		if p := recover(); p != nil {
-			err = s.damaged("raft.db", fmt.Errorf("%v", p))
-		}
-	}()
+	defer s.catchDamage(&err)
 	if err := s.inspect(); err != nil {
 		return nil, err
 	}
@@ -103,6 +99,13 @@ func (s *Store) path(name string) string { return filepath.Join(s.dir, name) }
 
 func (s *Store) damaged(name string, err error) error {
 	return fmt.Errorf("%s is damaged: %w", s.path(name), err)
+}
+
+// catchDamage, deferred, turns into an error the panic with which bolt or Raft meets a damaged log.
+func (s *Store) catchDamage(err *error) {
+	if p := recover(); p != nil {
+		*err = s.damaged("raft.db", fmt.Errorf("%v", p))
+	}
 }
 
 func (s *Store) openLog(readOnly bool) (*checkedLog, error) {
