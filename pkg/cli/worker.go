@@ -43,6 +43,8 @@ back the cells that it has not finished.`,
 				return badInput(err)
 			}
 			defer c.Close()
+			// Left to itself, Go would spin and collect garbage on cores that are another worker's.
+			runtime.GOMAXPROCS(min(o.Jobs, runtime.GOMAXPROCS(0)))
 			c.Waiting = func(err error) { o.Log.Warn("waiting for a coordinator", "error", err) }
 			return refusal(worker.Run(cmd.Context(), c.Link, o))
 		},
