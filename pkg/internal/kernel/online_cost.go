@@ -5,8 +5,10 @@ import "slices"
 // Rough costs, in processor cycles per row. They choose among ways that give the same bits.
 
 const (
-	// cacheBytes is how much of the first-level cache the weights may take.
-	cacheBytes = 32 << 10
+	// nearBytes and farBytes are how much of the first- and second-level caches the weights may take.
+	nearBytes, farBytes = 32 << 10, 224 << 10
+	// busyTiles is enough tiles to hide the wait on the outputs, which is worth leaving the first level for.
+	busyTiles = 20
 	// mostCompany is the number of nets beyond which none trains any faster.
 	mostCompany = 32
 	// slotCycles is the time to update a vector of weights and use it.
@@ -21,10 +23,12 @@ const (
 func (r OnlineRule) Company(units int) (least, step, most int) {
 	lanes, totalWidth := vectorLanes()
 	slot, _ := r.tileShape(lanes)
-	most = max(1, min(mostCompany, cacheBytes/4/(ceilDiv(units, lanes)*r.depth()*slot+r.Outputs*totalWidth)))
+	tiles := ceilDiv(units, lanes)
+	bytes := 4 * (tiles*r.depth()*slot + r.Outputs*totalWidth)
+	most = max(1, min(mostCompany, nearBytes/bytes), min(ceilDiv(busyTiles, tiles), farBytes/bytes))
 	least, step = ceilDiv(r.latency(), r.tileCycles([]int{units})), 1
-	if bytes := r.stackBytes(units); bytes > 0 {
-		step, most = lanes, min(mostCompany, cacheBytes/bytes*lanes)
+	if r.stacksPay(slices.Repeat([]int{units}, lanes)) {
+		step, most = lanes, min(mostCompany, max(1, nearBytes/r.stackBytes(units))*lanes)
 	}
 	return min(least, most), step, most
 }
@@ -66,6 +70,9 @@ func (r OnlineRule) stackCycles(units []int) int {
 	for stack := range slices.Chunk(units, lanes) {
 		cycles += (stackUnits(stack[0])+2)*r.depth()*slotCycles + r.Outputs*outputCycles
 	}
+	if r.stackBytes(units[0]) > nearBytes {
+		cycles += cycles / 8
+	}
 	return cycles
 }
 
@@ -73,7 +80,7 @@ func (r OnlineRule) stackCycles(units []int) int {
 func (r OnlineRule) stackBytes(units int) int {
 	lanes, _ := vectorLanes()
 	bytes := 4 * lanes * stackUnits(units) * r.depth()
-	if r.Full || r.Output == OnlineSoftmax || bytes > cacheBytes {
+	if r.Full || r.Output == OnlineSoftmax || bytes > farBytes/2 {
 		return 0
 	}
 	return bytes
