@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Runs the papers' studies on three seeds, and the showdown on one, and prints the tables of docs/papers.md.
+# Runs the papers' studies on three seeds, and showdown and confirm on one, and prints the tables of docs/papers.md.
 # It fails if a tolerance is missed. Name studies to run only those.
-# SEEDS replaces the seeds. OUT keeps the results, so that a second run resumes.
+# Real data comes from PODA_DATA, which confirm needs. SEEDS replaces the seeds. OUT keeps the results, so that a second run resumes.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 work=$(mktemp -d)
@@ -10,15 +10,21 @@ out=${OUT:-$work}
 go build -o "$work" . ./scripts/papers
 
 if [ $# -eq 0 ]; then
-	set -- silvestre2006 silvestre2006-xor mattamala2013 gaona2012 silvestre2006-defaults showdown
+	set -- silvestre2006 silvestre2006-xor mattamala2013 gaona2012 silvestre2006-defaults showdown confirm
 fi
 folders=()
 for study in "$@"; do
+	if [ "$study" = confirm ]; then
+		ln -s "$PODA_DATA" "$work/data"
+		text=$(cat scripts/papers/confirm.yaml)
+	else
+		text=$("$work/poda" studies "$study")
+	fi
 	for seed in ${SEEDS:-1 2 3}; do
-		"$work/poda" studies "$study" | sed "s/^seed: .*/seed: $seed/" >"$work/study.yaml"
+		sed "/^seed:/s/[0-9]\{1,\}/$seed/" <<<"$text" >"$work/study.yaml"
 		"$work/poda" run "$work/study.yaml" --out "$out/$study-$seed" >/dev/null
 		folders+=("$out/$study-$seed")
-		if [ "$study" = showdown ]; then
+		if [ "$study" = showdown ] || [ "$study" = confirm ]; then
 			break
 		fi
 	done

@@ -32,7 +32,8 @@ func writeShowdown(w io.Writer, r *run) {
 		table = append(table, append(row, fmt.Sprintf("%.3f", stat.Mean(r.timings.where("method", m.Name).column("seconds"), nil))))
 	}
 	writeTable(w, table)
-	writeDatasets(w, r, r.method("weighted-least-squares"), r.method("scratch"))
+	writeDatasets(w, r, "weighted-least-squares", "scratch", "random")
+	writeDatasets(w, r, "brute-force", "one-step", "saliency-gap", "pca")
 }
 
 // loss returns how much more test error one net of every replicate has than
@@ -49,16 +50,25 @@ func (r *run) loss(nets rows) string {
 	return fmt.Sprintf("%+.2f", stat.Mean(losses, nil))
 }
 
-func writeDatasets(w io.Writer, r *run, pruned, scratch int) {
-	if pruned < 0 || scratch < 0 {
-		return
+// writeDatasets gives each dataset's mean test error and neurons under some methods, if the study has them all.
+func writeDatasets(w io.Writer, r *run, names ...string) {
+	table := [][]string{{"Dataset", "`control`"}}
+	for _, name := range names {
+		if r.method(name) < 0 {
+			return
+		}
+		table[0] = append(table[0], "`"+name+"`")
 	}
-	table := [][]string{{"Dataset", "Control error", "Pruned error", "neurons", "verdict", "Scratch error", "neurons", "verdict"}}
 	for _, d := range r.Datasets {
 		errs, neurons := d.Measure(analysis.TestError), d.Measure(analysis.Neurons)
 		row := []string{d.Name, analysis.Digits(errs.Mean(r.Control))}
-		for _, method := range []int{pruned, scratch} {
-			row = append(row, analysis.Digits(errs.Mean(method)), fmt.Sprintf("%.1f", neurons.Mean(method)), string(errs.Versus[method].Verdict))
+		for _, name := range names {
+			method := r.method(name)
+			text := fmt.Sprintf("%s (%.1f)", analysis.Digits(errs.Mean(method)), neurons.Mean(method))
+			if d.Proven(method) {
+				text += " ✓"
+			}
+			row = append(row, text)
 		}
 		table = append(table, row)
 	}
