@@ -113,9 +113,10 @@ func inspectData(t *dataset.Table) *dataReport {
 	}
 	var label []string
 	for _, c := range r.Columns {
-		if c.Kind == dataset.Label {
+		switch c.Kind {
+		case dataset.Label:
 			label = append(label, c.Name)
-		} else if c.Kind == dataset.Unused {
+		case dataset.Unused:
 			r.Dropped = append(r.Dropped, c.Name)
 		}
 	}

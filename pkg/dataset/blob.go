@@ -74,7 +74,7 @@ func Decode(r io.Reader) (*Table, error) {
 
 func decode(r io.Reader) (*Table, error) {
 	t := new(Table)
-	err := t.layout.decode(r)
+	err := t.readLayout(r)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func decode(r io.Reader) (*Table, error) {
 	return t, t.finish(!t.Whole)
 }
 
-func (l *layout) decode(r io.Reader) error {
+func (l *layout) readLayout(r io.Reader) error {
 	var start struct {
 		Magic         [len(blobMagic)]byte
 		Version, Size uint32

@@ -43,7 +43,7 @@ func TestGaussiansHaveTheirBayesErrors(t *testing.T) {
 
 func TestSeeds(t *testing.T) {
 	g := Generator{Name: "gaussian-3"}
-	if dump(g.Table(1)) != dump(g.Table(1)) || dump(g.Table(1)) == dump(g.Table(2)) {
+	if first := dump(g.Table(1)); first != dump(g.Table(1)) || first == dump(g.Table(2)) {
 		t.Error("the rows do not follow the seed")
 	}
 	if p := mustPrepare(t, g.Table(1), Split{Test: 0.25}, ZScore, 0); p.Train.Rows != 2250 || p.Test.Rows != 750 {

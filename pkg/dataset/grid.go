@@ -20,6 +20,7 @@ type grid struct {
 	gone    []bool // rows that have been left out; nil if none
 
 	progress float64 // the share of the file that ends with these rows, or 0 if that is unknown
+	last     bool    // no rows follow
 }
 
 var unread = float32(math.Inf(1))
@@ -79,6 +80,17 @@ func (g *grid) leaveOut(row int) {
 		g.gone = make([]bool, g.rows())
 	}
 	g.gone[row] = true
+}
+
+// left counts the rows that have not been left out.
+func (g *grid) left() int {
+	n := g.rows()
+	for _, gone := range g.gone {
+		if gone {
+			n--
+		}
+	}
+	return n
 }
 
 func (g *grid) isGone(row int) bool { return g.gone != nil && g.gone[row] }

@@ -15,16 +15,13 @@ import (
 // leaveOutUnlabelled drops the rows that lack a label, and fails if that is all of them.
 func (l *loader) leaveOutUnlabelled(g *grid, label []int) error {
 	var lines []int32
-	left := 0
 	for row := range g.column(0) {
 		if slices.ContainsFunc(label, func(j int) bool { return isMissing(*g.at(row, j)) }) {
 			g.leaveOut(row)
 			lines = append(lines, g.lines[row])
-		} else {
-			left++
 		}
 	}
-	if left == 0 {
+	if g.left() == 0 {
 		return l.file.Errorf(0, "no row has a label in %s", l.titles(label))
 	}
 	if lines != nil {

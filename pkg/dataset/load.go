@@ -26,6 +26,7 @@ type loader struct {
 	blanks    blanks
 	modes     []byte
 	notations []notation
+	levels    map[int]*vocabulary // that the training file has in each column
 	notes     []string
 }
 
@@ -132,6 +133,7 @@ func (l *loader) each(use func(*grid) error) error {
 		done  chan error
 	}
 	var queue []*job
+	var err, end error
 	defer func() {
 		for _, j := range queue {
 			<-j.done
@@ -143,9 +145,9 @@ func (l *loader) each(use func(*grid) error) error {
 		if err := <-j.done; err != nil {
 			return nil, err
 		}
+		j.grid.last = len(queue) == 0 && errors.Is(end, io.EOF)
 		return j, use(j.grid)
 	}
-	var err, end error
 	for depth := 2 * min(runtime.GOMAXPROCS(0), mostWorkers); end == nil; {
 		j := &job{grid: newGrid(len(l.modes)), done: make(chan error, 1)}
 		if len(queue) == depth {

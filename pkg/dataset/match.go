@@ -15,6 +15,7 @@ type match struct {
 	columns []Column
 	at      []int // each column's place in the file, or -1 if it is not needed
 	unknown []unknownLevels
+	filled  []bool // the columns in which a value has been met
 }
 
 // unknownLevels are the cells of one category that training never saw.
@@ -35,7 +36,8 @@ func openMatch(path string, o Options, columns []Column, header, checksum bool, 
 	if err != nil {
 		return nil, err
 	}
-	m := &match{loader: l, columns: columns, at: make([]int, len(columns)), unknown: make([]unknownLevels, len(columns))}
+	n := len(columns)
+	m := &match{loader: l, columns: columns, at: make([]int, n), unknown: make([]unknownLevels, n), filled: make([]bool, n)}
 	if header && l.file.Header {
 		err = m.byName(needed)
 	} else {
@@ -56,7 +58,9 @@ func openMatch(path string, o Options, columns []Column, header, checksum bool, 
 		}
 		l.notations[at].follow(&columns[j])
 	}
-	l.modes = modes
+	if l.modes = modes; modes[0] == passOver {
+		modes[0] = allText // where a row of totals has its title
+	}
 	return m, nil
 }
 
@@ -122,12 +126,23 @@ func (m *match) byPosition(o Options, needed func(j int) bool) error {
 	return nil
 }
 
+// expectLevels keeps a last row whose level is called, say, average from being taken for a row of averages.
+func (m *match) expectLevels(levels []*vocabulary) {
+	m.levels = make(map[int]*vocabulary)
+	for j, v := range levels {
+		if v != nil {
+			m.levels[m.at[j]] = v
+		}
+	}
+}
+
 // convertFeatures reads the used columns of a grid. A new level joins its vocabulary while that has fewer than room.
 func (m *match) convertFeatures(g *grid, levels []*vocabulary, room int) error {
 	for j, c := range m.columns {
 		if m.at[j] < 0 || !c.Used() {
 			continue
 		}
+		m.filled[j] = m.filled[j] || g.missing[m.at[j]] < g.rows()
 		w := g.wordsOf(m.at[j], false)
 		if c.Kind != Category {
 			if err := m.convert(g, m.at[j], w, c.Kind, true); err != nil {
@@ -152,6 +167,9 @@ func (m *match) convertFeatures(g *grid, levels []*vocabulary, room int) error {
 
 // noteDifferences says where the file departs from the training file.
 func (m *match) noteDifferences() {
+	if empty := slices.DeleteFunc(usedColumns(m.columns), func(j int) bool { return m.filled[j] }); len(empty) > 0 {
+		m.notef("every value is missing in %s", m.titles(pick(m.at, empty)))
+	}
 	for j, u := range m.unknown {
 		if u.cells > 0 {
 			m.notef("column %s has a level that the inputs do not cover, such as %s, in %s; it counts as none of the known levels",
@@ -171,14 +189,12 @@ func (r *reading) readTestFile(o Options, path string) error {
 		return err
 	}
 	defer m.file.Close()
+	known := slices.Clone(r.levels)
+	known[r.label[0]] = r.classes
+	m.expectLevels(known)
 	g, err := m.all()
 	if err != nil {
 		return err
-	}
-	for at, mode := range m.modes {
-		if mode == passOver {
-			g.missing[at] = 0
-		}
 	}
 	if err := m.leaveOutUnlabelled(g, pick(m.at, r.label)); err != nil {
 		return err

@@ -114,11 +114,12 @@ func TestStream(t *testing.T) {
 		t.Errorf("the inputs are %q", got)
 	}
 	for text, want := range map[string][]float32{
-		"ON,extra,C,X\n1970-01-03,?,v,2.5\n": {2.5, 0, 1, 2},
-		"x;c;on\n1,234;new;01/02/1970\n-;;":  {1.234, 0, 0, 31, 501.5, 0, 0, 13},
-		"1,2.5,u,b,1970-01-03\n":             {2.5, 1, 0, 2},
-		"1,2.5,u,1970-01-03\n":               {2.5, 1, 0, 2},
-		"x,c,on\n":                           nil,
+		"ON,extra,C,X\n1970-01-03,?,v,2.5\n":     {2.5, 0, 1, 2},
+		"x;c;on\n1,234;new;01/02/1970\n-;;":      {1.234, 0, 0, 31, 501.5, 0, 0, 13},
+		"1,2.5,u,b,1970-01-03\n":                 {2.5, 1, 0, 2},
+		"1,2.5,u,1970-01-03\n":                   {2.5, 1, 0, 2},
+		"id,x,c,on\n1,2,u,\n2,3,v,\nTotal,5,,\n": {2, 1, 0, 13, 3, 0, 1, 13},
+		"x,c,on\n":                               nil,
 	} {
 		if got, _, err := encodeAll(t, e, Options{}, text); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%q gives %v, %v; want %v", text, got, err, want)
@@ -135,6 +136,11 @@ func TestStream(t *testing.T) {
 	}
 	_, notes, _ := encodeAll(t, e, Options{}, "x,c,on\n1,U,\n1,U,\n")
 	wantNote(t, notes, `such as "U", in 2 rows`)
+	wantNote(t, notes, `Every value is missing in column "on"`)
+	graded := mustPrepare(t, mustRead(t, Options{}, "g,y\naverage,a\ngood,b\n"), Split{}, NoScaling, 0).Encoder
+	if got, _, err := encodeAll(t, graded, Options{}, "g\ngood\ngood\naverage\n"); err != nil || !slices.Equal(got, []float32{0, 1, 0, 1, 1, 0}) {
+		t.Errorf("a last row of the level average: %v, %v", got, err)
+	}
 
 	small := e.KeepInputs([]bool{false, false, true, true})
 	if got, _, err := encodeAll(t, small, Options{}, "on,c\n1970-01-03,v\n,u\n"); err != nil || !slices.Equal(got, []float32{1, 2, 0, 13}) || e.Inputs() != 4 {

@@ -209,8 +209,10 @@ func (r *reading) appendRows(l *loader, g *grid, at []int) error {
 		t.cells = g.values[:0]
 	}
 	t.cells = g.gather(t.cells, pick(at, usedColumns(t.Columns)))
-	for _, n := range g.missing {
-		t.facts.Missing += n
+	for _, j := range at {
+		if j >= 0 {
+			t.facts.Missing += g.missing[j]
+		}
 	}
 	t.facts.Checksums = append(t.facts.Checksums, l.file.Checksum())
 	return nil

@@ -106,11 +106,12 @@ func TestWildFiles(t *testing.T) {
 		{"Raisin_Dataset.xlsx", "", "", "900+0×7 Besni=450 Kecimen=450 missing 0"},
 	} {
 		table, err := Read(Options{Label: strings.Fields(c.label), Drop: strings.Fields(c.drop)}, testenv.Data(t, "wild", c.file), "")
-		if !strings.Contains(c.want, "×") {
+		switch {
+		case !strings.Contains(c.want, "×"):
 			wantError(t, err, c.want)
-		} else if err != nil {
+		case err != nil:
 			t.Error(err)
-		} else if summary(table) != c.want {
+		case summary(table) != c.want:
 			t.Errorf("%s is %s, want %s", c.file, summary(table), c.want)
 		}
 	}

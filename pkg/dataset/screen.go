@@ -16,7 +16,7 @@ var summaryTitle = regexp.MustCompile(`(?i)^((grand|sub|overall)[ -]?)?(totale?s
 func (l *loader) leaveOutSummaries(g *grid) {
 	const most = 5
 	for row := g.rows() - 1; row >= max(2, g.rows()-most); row-- {
-		if title := g.summaryTitle(row); title != "" {
+		if j, title := g.summaryTitle(row); title != "" && !l.levels[j].has(title) {
 			l.notef("left out line %d, which is headed %s", g.lines[row], tabular.Quote(title))
 		} else if g.sumsUp(row) {
 			l.notef("left out line %d, which holds the sums of the rows above", g.lines[row])
@@ -32,9 +32,8 @@ func (l *loader) leaveOutSummaries(g *grid) {
 	}
 }
 
-// summaryTitle returns a row's first cell, if that is a word such as Total which its column has nowhere else.
-func (g *grid) summaryTitle(last int) string {
-	j := 0
+// summaryTitle returns a row's first cell and its column, if that is a word such as Total which its column has nowhere else.
+func (g *grid) summaryTitle(last int) (j int, _ string) {
 	for j < g.width-1 && isMissing(*g.at(last, j)) {
 		j++
 	}
@@ -46,10 +45,10 @@ func (g *grid) summaryTitle(last int) string {
 	}
 	for row, text := range g.textsOf(j) {
 		if title == nil || row < last && bytes.Equal(text, title) {
-			return ""
+			return j, ""
 		}
 	}
-	return string(title)
+	return j, string(title)
 }
 
 // sumsUp reports whether all of a row's numbers, and at least two, are the sums of several above them.

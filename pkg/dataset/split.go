@@ -92,7 +92,7 @@ func (s Split) Check(f Facts) (Sizes, error) {
 	if z.Train < 2 || f.Rows < need {
 		return z, fmt.Errorf("%d rows are too few for this split: it needs 2 to train on and some for every other part", f.Rows)
 	}
-	if f.Groups > 0 && f.Groups < need && !(s.Rejoin && f.TestRows > 0) {
+	if f.Groups > 0 && f.Groups < need && (!s.Rejoin || f.TestRows == 0) {
 		return z, fmt.Errorf("this split needs at least %d groups, and the data has %d", need, f.Groups)
 	}
 	if f.Groups == 0 && f.Distinct < need && !s.SeparateRepeats && s.Order != FileOrder {

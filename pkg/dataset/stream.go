@@ -23,16 +23,21 @@ func (e *Encoder) Stream(path string, o Options, each func(x []float32, rows int
 	}
 	defer m.file.Close()
 	coders, levels := e.coders()
+	m.expectLevels(levels)
 	places, inputs := pick(m.at, usedColumns(e.Columns)), e.Inputs()
 	step, total := max(1, batchInputs/max(inputs, 1)), 0
 	var raw, x []float32
 	err = m.each(func(g *grid) error {
+		if g.last {
+			m.leaveOutSummaries(g)
+		}
 		if err := m.convertFeatures(g, levels, 0); err != nil {
 			return err
 		}
-		raw, total = g.gather(raw[:0], places), total+g.rows()
-		for first := 0; first < g.rows(); first += step {
-			rows := min(step, g.rows()-first)
+		left := g.left()
+		raw, total = g.gather(raw[:0], places), total+left
+		for first := 0; first < left; first += step {
+			rows := min(step, left-first)
 			x = append(x[:0], make([]float32, rows*inputs)...)
 			for i := range rows {
 				encodeRow(x[i*inputs:][:inputs], raw[(first+i)*len(places):][:len(places)], coders)
@@ -43,11 +48,15 @@ func (e *Encoder) Stream(path string, o Options, each func(x []float32, rows int
 		}
 		return nil
 	})
-	if err == nil && total == 0 {
-		m.notef("the file has a header but no rows of data")
+	if err != nil {
+		return nil, err
 	}
-	m.noteDifferences()
-	return m.sentences(), err
+	if total == 0 {
+		m.notef("the file has a header but no rows of data")
+	} else {
+		m.noteDifferences()
+	}
+	return m.sentences(), nil
 }
 
 // coders returns one for each used column, and each category's vocabulary by column.

@@ -155,6 +155,9 @@ func sortedVocabulary(w *words) *vocabulary {
 	return v
 }
 
+// has is false for a nil vocabulary.
+func (v *vocabulary) has(text string) bool { return v != nil && v.code(text, 0) >= 0 }
+
 // code is a text's number. A new text gets the next one while there are fewer than room, and otherwise -1.
 func (v *vocabulary) code(text string, room int) int {
 	key := value.Key(text)

@@ -27,7 +27,7 @@ func parseSeparator(name string) (separator, error) {
 	if name == `\t` {
 		return '\t', nil
 	}
-	if len(name) != 1 || strings.Contains("\"\r\n", name) {
+	if len(name) != 1 || strings.ContainsAny(name, "\"\r\n") {
 		return 0, fmt.Errorf("the separator must be comma, semicolon, tab, space or one ASCII character, not %q", name)
 	}
 	return separator(name[0]), nil
@@ -132,11 +132,13 @@ func (sep separator) split(s *scanner) error {
 	for line = s.nextLine(); ; {
 		end := bytes.IndexByte(line, byte(sep))
 		if end < 0 {
-			s.cells = append(cells, trim(line))
-			return nil
+			break
 		}
 		cells, line = append(cells, trim(line[:end])), line[end+1:]
 	}
+	cells = append(cells, trim(line))
+	s.cells = cells
+	return nil
 }
 
 var errTooWide = fmt.Errorf("this row is past the limit of %d columns", MaxColumns)
