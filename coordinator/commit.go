@@ -7,6 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
 	"github.com/poda-mlp/poda/coordinator/internal/ledger"
 	"github.com/poda-mlp/poda/coordinator/internal/schedule"
 	"github.com/poda-mlp/poda/pkg/wire"
@@ -21,7 +24,10 @@ const (
 	gatherTime = 200 * time.Millisecond
 )
 
-const maxFailureBytes = 4 << 10
+const (
+	maxFailureBytes        = 4 << 10
+	attemptsBeforeHandOver = 10
+)
 
 // A report is a result that has not been recorded yet.
 type report struct {
@@ -69,8 +75,15 @@ func (l *leader) commitBatches() {
 		l.mu.Unlock()
 
 		// Nothing is acknowledged until it is stored, so a full disk only makes the workers wait.
-		for err := l.commit(b); err != nil && l.ctx.Err() == nil; err = l.commit(b) {
+		for attempt := 1; ; attempt++ {
+			err := l.commit(b)
+			if err == nil || l.ctx.Err() != nil {
+				break
+			}
 			l.complain(fmt.Errorf("results cannot be recorded: %w", err))
+			if attempt%attemptsBeforeHandOver == 0 && status.Code(err) != codes.Unavailable { // the fault is on this disk
+				l.handOver()
+			}
 			l.await(nil, time.After(gatherTime))
 		}
 	}

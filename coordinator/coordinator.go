@@ -99,6 +99,9 @@ func StartLocal(dir string) (c *Coordinator, connect func() *wire.Link, err erro
 	c = newCoordinator(Options{Dir: dir})
 	c.local = true
 	if err = c.open(); err == nil {
+		err = c.found()
+	}
+	if err == nil {
 		err = c.startReplica(nil)
 	}
 	if err != nil {
@@ -120,12 +123,20 @@ func newCoordinator(o Options) *Coordinator {
 }
 
 func (c *Coordinator) open() (err error) {
-	if c.store, err = replica.Open(c.options.Dir, c.options.PeerFile == "", c.log); err != nil {
+	if c.store, err = replica.Open(c.options.Dir, c.log); err != nil {
 		return err
 	}
 	c.closers = append(c.closers, c.store.Close)
 	c.blobs, err = blob.Open(filepath.Join(c.options.Dir, "blobs"))
 	return err
+}
+
+// found makes a new cluster of this coordinator, unless its store already belongs to one.
+func (c *Coordinator) found() error {
+	if err := c.store.Found(); err != nil {
+		return err
+	}
+	return c.store.Establish()
 }
 
 func (c *Coordinator) startReplica(n replica.Network) (err error) {
@@ -170,9 +181,7 @@ func (c *Coordinator) Fail(reason error) { c.halt(reason) }
 // Close hands the leadership over, if it can, and stops the coordinator.
 func (c *Coordinator) Close() error {
 	if c.replica != nil && c.ctx.Err() == nil {
-		if err := c.replica.HandOver(); err != nil {
-			c.log.Warn("no other coordinator took over", "error", err)
-		}
+		c.handOver()
 	}
 	c.halt(errClosed)
 	var errs []error
@@ -185,13 +194,19 @@ func (c *Coordinator) Close() error {
 	return errors.Join(errs...)
 }
 
+func (c *Coordinator) handOver() {
+	if err := c.replica.HandOver(); err != nil {
+		c.log.Warn("no other coordinator took over", "error", err)
+	}
+}
+
 // Recover makes the stopped coordinator in dir the only voter of its cluster, for
 // when a majority is lost for good. The others must never start again.
 func Recover(dir string) error {
 	if _, err := os.Stat(filepath.Join(dir, PeerFile)); err != nil {
 		return fmt.Errorf("%s %w", dir, ErrNoStore)
 	}
-	store, err := replica.Open(dir, false, slog.New(slog.DiscardHandler))
+	store, err := replica.Open(dir, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}

@@ -48,17 +48,11 @@ func (c *Coordinator) startOnNetwork(ctx context.Context) error {
 	if err := c.open(); err != nil {
 		return err
 	}
-	if !c.store.Founder() && len(cluster.Addresses) == 0 {
-		return fmt.Errorf("%w: %s has no %s; give its cluster's with --peer", ErrPeerFile, c.options.Dir, PeerFile)
-	}
 	listener, err := c.listen(cluster)
 	if err != nil {
 		return err
 	}
-	if err = c.startReplica(c.network); err == nil {
-		err = c.serveMetrics()
-	}
-	if err != nil {
+	if err := c.startVoter(cluster); err != nil {
 		return errors.Join(err, listener.Close())
 	}
 	c.serve(listener, grpc.Creds(c.network), grpc.InTapHandle(c.authorize))
@@ -72,6 +66,26 @@ func (c *Coordinator) startOnNetwork(ctx context.Context) error {
 	}
 	c.tasks.Go(func() { c.keepMembership(cluster) })
 	return nil
+}
+
+func (c *Coordinator) startVoter(cluster wire.JoinFile) error {
+	fresh := len(cluster.Addresses) == 0 // the credentials have just been made
+	if fresh {
+		if err := c.found(); err != nil {
+			return err
+		}
+	}
+	if err := c.startReplica(c.network); err != nil {
+		return err
+	}
+	_, err := os.Stat(c.path(PeerFile))
+	switch alone := len(c.otherMembers()) == 0; {
+	case fresh && !alone:
+		return fmt.Errorf("%w: %s has no %s; give its cluster's with --peer", ErrPeerFile, c.options.Dir, PeerFile)
+	case !fresh && err != nil && alone && c.store.Established():
+		return fmt.Errorf("%w: %s is a cluster of its own; start from an empty folder", ErrPeerFile, c.options.Dir)
+	}
+	return c.serveMetrics()
 }
 
 // credentials returns the token and authority of the coordinator's cluster, which may be a new one.
@@ -143,7 +157,9 @@ func (c *Coordinator) announce(ctx context.Context, peerFile string) error {
 		return err
 	}
 	defer link.Close()
-	link.Waiting = func(err error) { c.log.Warn("waiting for the other coordinators", "error", err) }
+	if !c.store.Established() {
+		link.Waiting = func(err error) { c.log.Warn("waiting for the cluster to join", "error", err) }
+	}
 	request := &pb.AddVoterRequest{Id: c.ID(), Address: c.Address(), Format: replica.Format, CellVersion: cell.Version, Returning: c.store.Established()}
 	return link.Call(ctx, func(ctx context.Context, conn grpc.ClientConnInterface) error {
 		link.Learn(c.memberAddresses())
@@ -193,27 +209,22 @@ func indented(j wire.JoinFile) []byte {
 // keepMembership keeps the published addresses and the leader's idea of this one
 // true, and stops a coordinator that has been removed.
 func (c *Coordinator) keepMembership(cluster wire.JoinFile) {
-	self := replica.Member{ID: c.ID(), Address: c.Address()}
 	every(c.ctx, 200*time.Millisecond, func() {
 		if !slices.Equal(cluster.Addresses, c.memberAddresses()) {
 			if err := c.publish(&cluster); err != nil {
 				c.log.Warn("the join file is out of date", "error", err)
 			}
 		}
-		leading := c.currentLeader() != nil
-		if slices.Contains(c.replica.Members(), self) && (leading || c.replica.Leader() != "") {
+		heard := slices.Contains(c.replica.Members(), c.self()) && c.replica.Leader() != ""
+		if heard || c.currentLeader() != nil || len(c.otherMembers()) == 0 {
 			return
 		}
 		ctx, cancel := context.WithTimeout(c.ctx, peerTimeout)
 		defer cancel()
-		var err error
-		if leading {
-			err = c.replica.Add(self)
-		} else if len(c.otherMembers()) > 0 {
-			err = c.announce(ctx, c.path(PeerFile))
-		}
-		if status.Code(err) == codes.NotFound {
+		if err := c.announce(ctx, c.path(PeerFile)); status.Code(err) == codes.NotFound {
 			c.halt(err)
 		}
 	})
 }
+
+func (c *Coordinator) self() replica.Member { return replica.Member{ID: c.ID(), Address: c.Address()} }

@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -79,8 +80,10 @@ func (c *Coordinator) serveTerm(ctx context.Context) {
 	defer l.resign()
 	if c.local {
 		l.repair() // before a submission counts on results that are gone
-	} else {
+	} else if slices.Contains(c.replica.Members(), c.self()) || c.replica.Add(c.self()) == nil { // it may have moved
 		l.resume()
+	} else {
+		return
 	}
 	c.setLeader(l)
 	c.log.Info("leading", "term", c.replica.Term())

@@ -1,7 +1,9 @@
 package coordinator_test
 
 import (
+	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -118,4 +120,45 @@ func TestVoterMovesToAnotherPort(t *testing.T) {
 	eventually(t, "the new address", func() bool {
 		return slices.Contains(got(c.Cluster(t.Context()))(t).Coordinators, client.Coordinator{ID: second.ID(), Address: second.Address(), Reachable: true})
 	})
+}
+
+func TestWorkersOutliveTheirCoordinator(t *testing.T) {
+	t.Parallel()
+	v, s := startVoter(t, coordinator.Options{}), tiny(t, 2)
+	c := v.client(t)
+	v.work(t)
+	finish(t, c, tiny(t, 1))
+	check(t, v.Close())
+	startVoter(t, coordinator.Options{Dir: v.dir}) // on another port, which the join file then names
+	wantSerial(t, c, finish(t, c, s).ID, s)
+}
+
+func TestNoSecondClusterWithTheSameKeys(t *testing.T) {
+	t.Parallel()
+	first, other := startVoter(t, coordinator.Options{}), startVoter(t, coordinator.Options{})
+	peerFile := first.path(coordinator.PeerFile)
+
+	failed := t.TempDir() // of a start, without --peer, that found its port taken
+	if _, err := coordinator.Start(t.Context(), coordinator.Options{Dir: failed, Listen: first.Address()}); err == nil {
+		t.Fatal("two coordinators share a port")
+	}
+	copied := t.TempDir()
+	check(t, os.WriteFile(filepath.Join(copied, coordinator.PeerFile), got(os.ReadFile(peerFile))(t), 0o600))
+	second, third := startVoter(t, coordinator.Options{Dir: failed, PeerFile: peerFile}), startVoter(t, coordinator.Options{Dir: copied})
+	if ids := memberIDs(t, first.client(t)); !slices.Equal(ids, []string{first.ID(), second.ID(), third.ID()}) {
+		t.Errorf("the members are %v", ids)
+	}
+
+	refused := func(o coordinator.Options) {
+		t.Helper()
+		o.Listen = "127.0.0.1:0"
+		if _, err := coordinator.Start(t.Context(), o); !errors.Is(err, coordinator.ErrPeerFile) {
+			t.Errorf("%+v: %v", o, err)
+		}
+	}
+	check(t, errors.Join(other.Close(), third.Close()))
+	refused(coordinator.Options{Dir: other.dir, PeerFile: peerFile})
+	check(t, errors.Join(os.Remove(other.path(coordinator.PeerFile)), os.Remove(third.path(coordinator.PeerFile))))
+	refused(coordinator.Options{Dir: other.dir, PeerFile: peerFile})
+	refused(coordinator.Options{Dir: third.dir})
 }

@@ -59,6 +59,7 @@ func (l *leader) records(ctx context.Context, p *plan, cells []uint32) (records 
 	}
 	var places []ledger.Location
 	var slots []int
+	var forgotten bool
 	err = l.view(p.definition.Id, func(s *ledger.State, st *ledger.Study) {
 		for size := 0; size < wire.BatchBytes && len(records) < len(cells); {
 			i := cells[len(records)]
@@ -67,15 +68,20 @@ func (l *leader) records(ctx context.Context, p *plan, cells []uint32) (records 
 				record = &pb.Record{Status: pb.CellStatus_CELL_STATUS_FAILED, Message: failure.Message, Worker: failure.Worker}
 				size += wire.RecordBytes(record)
 			} else if st.Done(i) {
-				if at, ok := s.Find(st.Arithmetic, p.Key(int(i))); ok {
-					places, slots, size = append(places, at), append(slots, len(records)), size+int(at.End-at.Start)
-				}
+				at, ok := s.Find(st.Arithmetic, p.Key(int(i)))
+				places, slots, size = append(places, at), append(slots, len(records)), size+int(at.End-at.Start)
+				forgotten = forgotten || !ok
 			}
 			records = append(records, record)
 		}
 	})
 	if err != nil {
 		return nil, err
+	}
+	if forgotten { // by a leader that went down before it could reopen the study
+		l.writing.Lock()
+		defer l.writing.Unlock()
+		return nil, cmp.Or(l.recount(), status.Error(codes.Unavailable, "some results were lost, and are being computed again"))
 	}
 	stored, err := l.readRecords(ctx, places)
 	if lost := new(lostError); errors.As(err, &lost) {

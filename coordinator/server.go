@@ -81,7 +81,7 @@ func (c *Coordinator) answer(err *error) {
 		return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(*err, target) })
 	}
 	switch {
-	case is(replica.ErrNotLeader, context.Canceled):
+	case is(replica.ErrNotLeader, context.Canceled) || c.ctx.Err() != nil:
 		*err = c.notLeading()
 		return
 	case is(context.DeadlineExceeded):
@@ -103,7 +103,7 @@ func (c *Coordinator) answer(err *error) {
 // notLeading tells a caller to try elsewhere, or later.
 func (c *Coordinator) notLeading() error {
 	if cause := context.Cause(c.ctx); c.local && cause != nil {
-		return status.Error(codes.Internal, cause.Error()) // there is no elsewhere
+		return status.Error(codes.FailedPrecondition, cause.Error()) // there is no elsewhere
 	}
 	address := c.replica.Leader()
 	if address == "" {

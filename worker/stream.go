@@ -95,6 +95,9 @@ func (c *conversation) run(ctx context.Context, conn grpc.ClientConnInterface, o
 	}
 	end(nil)
 	<-spoken
+	if status.Code(err) == codes.Internal { // a reset stream or a fault of the leader's, and no reason to stop
+		return status.Error(codes.Unavailable, status.Convert(err).Message())
+	}
 	return err
 }
 

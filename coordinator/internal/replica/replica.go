@@ -69,6 +69,8 @@ func (s *Store) config() *raft.Config {
 	c := raft.DefaultConfig()
 	c.LocalID, c.Logger = raft.ServerID(s.identity.ID), s.logger
 	c.SnapshotThreshold = math.MaxUint64 // it counts entries; compact counts bytes
+	// Raft's defaults depose a leader that a busy host stalls for half a second.
+	c.HeartbeatTimeout, c.ElectionTimeout, c.LeaderLeaseTimeout = 1500*time.Millisecond, 1500*time.Millisecond, 1400*time.Millisecond
 	c.ShutdownOnRemove = false
 	return c
 }
@@ -85,16 +87,6 @@ func (s *Store) Start(network Network, logBytes int64) (_ *Replica, err error) {
 	}
 	config := s.config()
 	config.TrailingLogs = uint64(logBytes) >> 15
-	if s.identity.Founder && !s.identity.Established {
-		// With a throwaway term, founding is one atomic write, and a crash cannot leave half of it.
-		err := raft.BootstrapCluster(config, s.log, raft.NewInmemStore(), s.snapshots, transport, s.alone(transport.LocalAddr()))
-		if err != nil && !errors.Is(err, raft.ErrCantBootstrap) {
-			return nil, err
-		}
-		if err := s.Establish(); err != nil {
-			return nil, err
-		}
-	}
 	r := &Replica{id: config.LocalID, fsm: newFSM(), closing: make(chan struct{})}
 	if r.raft, err = raft.NewRaft(config, r.fsm, s.log, patientStore{s.log, r.closing}, s.snapshots, transport); err != nil {
 		return nil, fmt.Errorf("%s: %w", s.dir, err)

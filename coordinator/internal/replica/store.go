@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -46,13 +47,12 @@ type Store struct {
 type identity struct {
 	Format      int    `json:"format"`
 	ID          string `json:"id"`
-	Founder     bool   `json:"founder"`     // it made its cluster, and did not join it
 	Established bool   `json:"established"` // it has been a voter, so its log cannot be empty
 }
 
-// Open locks the store in dir, or makes one that founds a cluster or will join one.
+// Open locks the store in dir, or makes an empty one.
 // A store that is damaged, newer or in use is refused, and left as it is.
-func Open(dir string, founder bool, log *slog.Logger) (_ *Store, err error) {
+func Open(dir string, log *slog.Logger) (_ *Store, err error) {
 	s := &Store{dir: dir, logger: raftLogger(log)}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func Open(dir string, founder bool, log *slog.Logger) (_ *Store, err error) {
 	if s.log, err = s.openLog(false); err != nil {
 		return nil, err
 	}
-	if err := s.prepare(founder); err != nil {
+	if err := s.prepare(); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -76,9 +76,6 @@ func Open(dir string, founder bool, log *slog.Logger) (_ *Store, err error) {
 
 // ID returns the name that this coordinator has in its cluster.
 func (s *Store) ID() string { return s.identity.ID }
-
-// Founder reports whether this coordinator made its cluster.
-func (s *Store) Founder() bool { return s.identity.Founder }
 
 // Established reports whether this coordinator has ever been a voter.
 func (s *Store) Established() bool { return s.identity.Established }
@@ -115,8 +112,10 @@ func (s *Store) openLog(readOnly bool) (*checkedLog, error) {
 	})
 	if errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, fmt.Errorf("%s %w", s.dir, ErrLocked)
+	} else if errors.Is(err, syscall.ENOLCK) || errors.Is(err, errors.ErrUnsupported) {
+		return nil, unlockable(s.dir, fmt.Sprintf("has no file locks (%v)", err))
 	} else if err != nil {
-		return nil, fmt.Errorf("cannot open and lock %s: %w", s.path("raft.db"), err)
+		return nil, fmt.Errorf("cannot open %s: %w", s.path("raft.db"), err)
 	}
 	return &checkedLog{log}, nil
 }
@@ -146,7 +145,7 @@ func (s *Store) writeIdentity() error {
 }
 
 // prepare finishes opening a store that this process has locked.
-func (s *Store) prepare(founder bool) (err error) {
+func (s *Store) prepare() (err error) {
 	if err := checkLock(s.path("raft.db")); err != nil {
 		return err
 	}
@@ -154,7 +153,7 @@ func (s *Store) prepare(founder bool) (err error) {
 		return err
 	}
 	if s.identity.ID == "" {
-		s.identity = identity{Format: Format, ID: strings.ToLower(rand.Text()[:8]), Founder: founder}
+		s.identity = identity{Format: Format, ID: strings.ToLower(rand.Text()[:8])}
 		if err := errors.Join(s.writeIdentity(), durable.SyncDir(filepath.Dir(filepath.Clean(s.dir)))); err != nil {
 			return err
 		}
@@ -184,17 +183,27 @@ func unlockable(dir, fault string) error {
 	return fmt.Errorf("%s is on a file system that %s, so two processes could ruin the store; choose a folder on a local disk", dir, fault)
 }
 
+// Found makes an empty store the only voter of a new cluster, and leaves any other as it is.
+func (s *Store) Found() error {
+	// With a throwaway term, founding is one atomic write, and a crash cannot leave half of it.
+	_, transport := raft.NewInmemTransport("")
+	err := raft.BootstrapCluster(s.config(), s.log, raft.NewInmemStore(), s.snapshots, transport, s.alone())
+	if errors.Is(err, raft.ErrCantBootstrap) {
+		return nil
+	}
+	return err
+}
+
 // Recover makes this coordinator the only voter of its cluster, with every entry that
 // it has. The store must not be running.
 func (s *Store) Recover() error {
-	if !s.identity.Established {
-		return fmt.Errorf("%s has never been a voter's state folder", s.dir)
-	}
-	address, transport := raft.NewInmemTransport("recovered") // the next start sets the real address
+	_, transport := raft.NewInmemTransport("")
 	f := newFSM()
-	return errors.Join(raft.RecoverCluster(s.config(), f, s.log, s.log, s.snapshots, transport, s.alone(address)), f.err())
+	return errors.Join(raft.RecoverCluster(s.config(), f, s.log, s.log, s.snapshots, transport, s.alone()), f.err())
 }
 
-func (s *Store) alone(address raft.ServerAddress) raft.Configuration {
-	return raft.Configuration{Servers: []raft.Server{{ID: raft.ServerID(s.identity.ID), Address: address}}}
+// alone returns a cluster of this coordinator, which sets its real address once it leads.
+func (s *Store) alone() raft.Configuration {
+	self := Member{ID: s.identity.ID}
+	return raft.Configuration{Servers: []raft.Server{{ID: raft.ServerID(self.ID), Address: raft.ServerAddress(self.raftAddress())}}}
 }

@@ -29,10 +29,11 @@ func check(t *testing.T, err error) {
 
 // lead opens the store in dir and calls use once it leads.
 func lead(t *testing.T, dir string, use func(*Replica)) error {
-	s, err := Open(dir, true, quiet)
+	s, err := Open(dir, quiet)
 	if err != nil {
 		return err
 	}
+	check(t, errors.Join(s.Found(), s.Establish()))
 	r, err := s.Start(nil, 1<<10)
 	if err != nil {
 		return errors.Join(err, s.Close())
@@ -148,7 +149,7 @@ func TestRandomDamage(t *testing.T) {
 func TestLocked(t *testing.T) {
 	dir := t.TempDir()
 	check(t, lead(t, dir, func(*Replica) {
-		if _, err := Open(dir, true, quiet); !errors.Is(err, ErrLocked) {
+		if _, err := Open(dir, quiet); !errors.Is(err, ErrLocked) {
 			t.Error(err)
 		}
 	}))
@@ -168,7 +169,7 @@ func TestUnknownCommandHalts(t *testing.T) {
 			}
 		})
 	}))
-	if _, err := Open(dir, true, quiet); !errors.Is(err, ledger.ErrUnknownCommand) {
+	if _, err := Open(dir, quiet); !errors.Is(err, ledger.ErrUnknownCommand) {
 		t.Error(err)
 	}
 }
