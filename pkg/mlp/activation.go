@@ -31,13 +31,14 @@ func (a Activation) Apply(dst, src []float32, width int) {
 		a.applyByUnit(dst, src, 0)
 		return
 	}
-	var small [16 * BatchRows]float32
-	block := resize(small[:], width*BatchRows)
+	const stride = 16
+	var small [32 * stride]float32
+	block := resize(small[:], width*stride)
 	for at := 0; at < len(src); at += len(block) {
-		rows := min(BatchRows, (len(src)-at)/width)
-		kernel.Transpose(block, BatchRows, src[at:], width, rows, width)
-		kernel.Softmax(block, block, BatchRows)
-		kernel.Transpose(dst[at:], width, block, BatchRows, width, rows)
+		rows := min(stride, (len(src)-at)/width)
+		kernel.Transpose(block, stride, src[at:], width, rows, width)
+		kernel.Softmax(block, block, stride)
+		kernel.Transpose(dst[at:], width, block, stride, width, rows)
 	}
 }
 

@@ -25,7 +25,7 @@ type Batch struct {
 	targets, losses, byRow []float32
 }
 
-// Forward passes the first rows rows of x through the net.
+// Forward passes the first rows rows of x, from 1 to BatchRows, through the net.
 func (b *Batch) Forward(n *Net, x []float32, rows int) {
 	b.shape(n.Sizes, rows)
 	kernel.Transpose(b.Values[0], b.Stride, x, n.Inputs(), rows, n.Inputs())
@@ -117,6 +117,9 @@ func (b *Batch) shape(sizes []int, rows int) {
 var ones = slices.Repeat([]float32{1}, BatchRows)
 
 func (b *Batch) layOut(sizes []int, rows int) {
+	if rows < 1 || rows > BatchRows {
+		panic("mlp: a Batch takes from 1 to BatchRows rows")
+	}
 	b.Rows, b.Stride, b.sizes = rows, kernel.Pad(rows), append(b.sizes[:0], sizes...)
 	layers, outputs := len(sizes)-1, sizes[len(sizes)-1]
 	widest := kernel.Pad(slices.Max(sizes[:layers]) + 1)
@@ -124,7 +127,7 @@ func (b *Batch) layOut(sizes []int, rows int) {
 	for _, size := range sizes[1:] {
 		units += 3*size + 1
 	}
-	b.memory = kernel.Resize(b.memory, units*BatchRows)
+	b.memory = kernel.Resize(b.memory, units*b.Stride)
 	free := b.memory
 	take := func(units int) (s []float32) {
 		s, free = free[:units*b.Stride], free[units*b.Stride:]

@@ -121,7 +121,7 @@ func TestRefusals(t *testing.T) {
 func TestMemoryCoversWhatIsAllocated(t *testing.T) {
 	eachAlgorithm(t, func(t *testing.T, c Config) {
 		for _, sizes := range [][]int{{20, 30, 5}, {400, 2}, {3, 12, 12, 30}} {
-			p := holdOut(taughtProblem(sizes, mlp.Tanh, mlp.Softmax, 150, 1), 20)
+			p := holdOut(taughtProblem(sizes, mlp.Tanh, mlp.Softmax, 200, 1), 70)
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
 			c.MaxEpochs = 2

@@ -132,7 +132,7 @@ func TestUpdateRules(t *testing.T) {
 }
 
 func TestPrunedWeightsStayZeroAndRunsRepeat(t *testing.T) {
-	defer kernel.Use(kernel.Path())
+	t.Cleanup(func() { _ = kernel.Use("") })
 	eachAlgorithm(t, func(t *testing.T, c Config) {
 		for seed := range uint64(21) {
 			results := map[string][]any{}

@@ -2,11 +2,17 @@ package kernel
 
 import "math"
 
-// The matrices here have at least one row, whose length is a multiple of 16.
-// Where weight is given, it is one such row.
+// checkColumns insists on what every kernel here needs: matrices of at least one
+// row, whose length is a multiple of 16. Where weight is given, it is one such row.
+func checkColumns(size, stride int) {
+	if stride < 16 || stride%16 != 0 || size < stride || size%stride != 0 {
+		panic("kernel: a matrix does not consist of rows of whole vectors")
+	}
+}
 
 // Softmax normalises each column of src, whose rows are stride long.
 func Softmax(dst, src []float32, stride int) {
+	checkColumns(len(src), stride)
 	softmaxColumns(dst[:len(src)], src, stride)
 }
 
@@ -27,7 +33,10 @@ func softmaxColumnsGo(dst, src []float32, stride int) {
 }
 
 // Argmax sets the one row of dst to the number of each column's largest row in y, the first on ties.
-func Argmax(dst, y []float32) { argmax(dst, y) }
+func Argmax(dst, y []float32) {
+	checkColumns(len(y), len(dst))
+	argmax(dst, y)
+}
 
 func argmaxGo(dst, y []float32) {
 	for n := range dst {
@@ -43,6 +52,7 @@ func argmaxGo(dst, y []float32) {
 
 // SquaredError sets, for each column, loss to weight·½Σ(y−t)² and delta to weight·(y−t).
 func SquaredError(delta, loss, y, t, weight []float32) {
+	checkColumns(len(delta), len(weight))
 	squaredError(delta, loss[:len(weight)], y[:len(delta)], t[:len(delta)], weight)
 }
 
@@ -59,6 +69,7 @@ func squaredErrorGo(delta, loss, y, t, weight []float32) {
 // CrossEntropy sets, for each column, loss to −weight·Σ t ln y and delta to
 // weight·(y−t), where y is the softmax of sums and t adds up to 1.
 func CrossEntropy(delta, loss, y, sums, t, weight []float32) {
+	checkColumns(len(delta), len(weight))
 	crossEntropy(delta, loss[:len(weight)], y[:len(delta)], sums[:len(delta)], t[:len(delta)], weight)
 }
 
@@ -75,6 +86,7 @@ func crossEntropyGo(delta, loss, y, sums, t, weight []float32) {
 
 // Chauvin adds, for each column, weight·Σ ln(1+z²) to loss and its derivatives to delta.
 func Chauvin(delta, loss, z, weight []float32) {
+	checkColumns(len(delta), len(weight))
 	chauvin(delta, loss[:len(weight)], z[:len(delta)], weight)
 }
 
@@ -90,6 +102,7 @@ func chauvinGo(delta, loss, z, weight []float32) {
 // PairSums sets row m of dst to Σ a_k·(row m of b_k), element by element, where
 // a_k and b_k start k·aStep and k·bStep into a and b, k < depth, and rows are stride long.
 func PairSums(dst, a, b []float32, stride, depth, aStep, bStep int) {
+	checkColumns(len(dst), stride)
 	pairSums(dst, a[:(depth-1)*aStep+stride], b[:(depth-1)*bStep+len(dst)], stride, depth, aStep, bStep)
 }
 

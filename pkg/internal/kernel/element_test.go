@@ -105,3 +105,18 @@ func TestCrossEntropyOfSaturatedOutputs(t *testing.T) {
 		return loss
 	})
 }
+
+// Denormals cost some x86 cores a hundred cycles each, and the moments of a dead unit decay into them.
+func TestDenormalsAreFlushedOnlyInsideKernels(t *testing.T) {
+	for _, name := range Paths() {
+		if usePath(t, name); Arithmetic() != "avx" {
+			continue
+		}
+		small, m, v, c := []float32{2e-38}, []float32{2e-38}, []float32{2e-38}, []float32{1}
+		AdamStep([]float32{1}, m, v, []float32{0}, &AdamRates{Keep1: 0.5, Keep2: 0.5, Step: 1, Floor: 1})
+		Product{M: 1, N: 1, K: 1}.Do(c, small, []float32{0.25})
+		if m[0] != 0 || v[0] != 0 || c[0] != 0 || small[0]/4 == 0 {
+			t.Errorf("%s: got %v, %v and %v inside, and %v outside", name, m, v, c, small[0]/4)
+		}
+	}
+}

@@ -33,7 +33,10 @@ const mostElements = 1 << 16
 // spans cuts [0, n) into pieces of at most size.
 func spans(n, size int) iter.Seq2[int, int] {
 	return func(yield func(from, to int) bool) {
-		for from := 0; from < n && yield(from, min(from+size, n)); from += size {
+		for from := 0; from < n; from += size {
+			if !yield(from, min(from+size, n)) {
+				return
+			}
 		}
 	}
 }

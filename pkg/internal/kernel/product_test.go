@@ -35,7 +35,7 @@ func fenced[T Float](y *yard, n int) []T {
 // arithmetic must give the same bits.
 func agree[T Float](t *testing.T, name string, tolerance float64, f func(y *yard) []T) {
 	t.Helper()
-	defer Use(Path())
+	defer func(old string) { path = old }(path)
 	results := map[string][]T{}
 	var want []T
 	for _, p := range slices.Backward(Paths()) {
