@@ -22,7 +22,7 @@ import (
 const Version = 1
 
 // Arithmetic names this process's kind of floating point. Results agree within a kind.
-func Arithmetic() string { return kernel.Arithmetic() }
+func Arithmetic() string { return kernel.Arithmetic() + "-" + selfTest() }
 
 // CodePath names the kernels that this process runs.
 func CodePath() string { return kernel.Path() }
