@@ -26,34 +26,27 @@ const (
 	linger         = 2 * time.Millisecond    // between messages, so that tiny cells share them
 )
 
-var (
-	errNothingToSay = errors.New("stopped between streams")
-	errSilent       = status.Error(codes.Unavailable, "the leader has gone silent")
-)
+var errSilent = status.Error(codes.Unavailable, "the leader has gone silent")
 
 // converse keeps a stream open to the leader, until the worker has left or ctx ends.
 func (w *worker) converse(ctx context.Context) error {
-	ctx, quit := context.WithCancelCause(ctx)
-	defer quit(nil)
+	ctx, quit := context.WithCancel(ctx)
+	defer quit()
 	var connected atomic.Bool
 	quitIfSpent := func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		if w.ctx.Err() != nil && !connected.Load() && len(w.results)+len(w.held) == 0 {
-			quit(errNothingToSay)
+			quit()
 		}
 	}
 	defer context.AfterFunc(w.ctx, quitIfSpent)()
-	err := w.link.Call(ctx, func(ctx context.Context, conn grpc.ClientConnInterface) error {
+	return w.link.Call(ctx, func(ctx context.Context, conn grpc.ClientConnInterface) error {
 		defer quitIfSpent()
 		defer connected.Store(false)
 		c := &conversation{worker: w}
 		return c.run(ctx, conn, func() { connected.Store(true) })
 	})
-	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
 }
 
 // A conversation is one stream.

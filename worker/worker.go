@@ -93,8 +93,7 @@ func Run(ctx context.Context, link *wire.Link, o Options) error {
 	defer giveUp()
 	context.AfterFunc(w.ctx, func() { time.AfterFunc(drainTime, giveUp) })
 	go w.watch()
-	err := w.converse(draining)
-	w.stop(err)
+	w.stop(w.converse(draining))
 
 	ended := make(chan struct{})
 	go func() { w.cells.Wait(); close(ended) }()
@@ -105,8 +104,10 @@ func Run(ctx context.Context, link *wire.Link, o Options) error {
 	if cause := context.Cause(w.ctx); !errors.Is(cause, errIdle) && !errors.Is(cause, context.Cause(ctx)) {
 		return cause
 	}
-	if err != nil && !errors.Is(err, errNothingToSay) {
-		w.Log.Warn("stopped with results that no coordinator took; they will be computed again")
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.results) > 0 {
+		w.Log.Warn("stopped with results that no coordinator took; they will be computed again", "cells", len(w.results))
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"strings"
 
@@ -60,6 +61,11 @@ func (j JoinFile) check() error {
 		return errors.New("its token is missing or garbled")
 	case !x509.NewCertPool().AppendCertsFromPEM([]byte(j.CA)):
 		return errors.New("its ca is not a certificate")
+	}
+	for _, address := range j.Addresses {
+		if _, _, err := net.SplitHostPort(address); err != nil {
+			return fmt.Errorf("the address %q is not HOST:PORT", address)
+		}
 	}
 	return nil
 }
