@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
 )
 
 // FolderFormat is the version of a results folder's layout.
@@ -18,6 +20,7 @@ const (
 	manifestName = "poda.json"
 	storeName    = "store"
 	stagingName  = ".staging"
+	lockName     = ".lock"
 )
 
 // A Folder holds one study's results. Poda changes only the files that its manifest lists.
@@ -70,17 +73,33 @@ func CheckFolder(dir, name string) (*Folder, error) {
 
 // OpenFolder is CheckFolder, and then makes the folder the study's.
 func OpenFolder(dir, name string) (*Folder, error) {
-	f, err := CheckFolder(dir, name)
-	if err != nil {
-		return nil, err
+	if _, err := CheckFolder(dir, name); err != nil {
+		if _, absent := os.Stat(filepath.Join(dir, lockName)); absent != nil {
+			return nil, err // otherwise another poda may have been half-way through a change
+		}
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	defer lock(dir)()
+	f, err := CheckFolder(dir, name)
+	if err != nil {
 		return nil, err
 	}
 	if _, err := os.Stat(filepath.Join(dir, manifestName)); err == nil {
 		return f, nil
 	}
 	return f, f.record(nil)
+}
+
+// lock waits until no other poda is changing a folder's files. Where the file system has no
+// locks it does not wait, as results are often fetched onto such shared storage.
+func lock(dir string) (unlock func()) {
+	unlock, err := lockedfile.MutexAt(filepath.Join(dir, lockName)).Lock()
+	if err != nil {
+		return func() {}
+	}
+	return unlock
 }
 
 // listFiles returns a folder's files, sorted, but for those that desktops and editors
@@ -115,6 +134,10 @@ func (f *Folder) Store() string { return filepath.Join(f.Dir, storeName) }
 // Publish replaces the folder's files with those that write makes in a new, empty
 // folder. If write fails or the process dies, every file is whole, old or new.
 func (f *Folder) Publish(write func(dir string) error) error {
+	defer lock(f.Dir)()
+	if now, err := CheckFolder(f.Dir, f.manifest.Name); err == nil { // another poda may have published since
+		f.manifest = now.manifest
+	}
 	staging := filepath.Join(f.Dir, stagingName)
 	if err := errors.Join(os.RemoveAll(staging), os.Mkdir(staging, 0o777)); err != nil {
 		return err

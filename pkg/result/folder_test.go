@@ -4,7 +4,9 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -57,6 +59,29 @@ func TestPublishReplacesWhatItWrote(t *testing.T) {
 		t.Error("a failed write was published")
 	}
 	wantFiles(t, dir, "cells.csv", "models/y/1.json", "poda.json", "store/db")
+}
+
+func TestPublishersTakeTurns(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "a")
+	var publishers sync.WaitGroup
+	for _, name := range []string{"w", "x", "y", "z"} {
+		publishers.Go(func() {
+			f, err := OpenFolder(dir, "a")
+			if err == nil {
+				err = f.Publish(func(dir string) error { return writeFiles(dir, name+"/1", name+"/2") })
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	publishers.Wait()
+	f, err := CheckFolder(dir, "a")
+	if err != nil {
+		t.Fatal(err)
+	}
+	last := filepath.Dir(f.manifest.Files[0])
+	wantFiles(t, dir, slices.Sorted(slices.Values([]string{last + "/1", last + "/2", "poda.json"}))...)
 }
 
 func TestOthersFoldersAreRefusedUntouched(t *testing.T) {
