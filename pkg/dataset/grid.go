@@ -19,16 +19,17 @@ type grid struct {
 	missing []int  // by column
 	gone    []bool // rows that have been left out; nil if none
 
-	progress float64 // the share of the file that ends with these rows, or 0 if that is unknown
-	last     bool    // no rows follow
+	progress float64     // the share of the file that ends with these rows, or 0 if that is unknown
+	waiting  [][]float32 // see extend
+	last     bool        // no rows follow
 }
 
 var unread = float32(math.Inf(1))
 
 // A segment is a run of one column's texts, each after its row and length as uvarints.
 type segment struct {
-	firstRow int
-	data     []byte
+	firstRow, cells int
+	data            []byte
 }
 
 func newGrid(width int) *grid {
@@ -44,35 +45,60 @@ func (g *grid) addText(j int, cell []byte) {
 	if g.texts[j] == nil {
 		g.texts[j] = []segment{{}}
 	}
-	data := binary.AppendUvarint(g.texts[j][0].data, uint64(g.rows()-1))
-	g.texts[j][0].data = append(binary.AppendUvarint(data, uint64(len(cell))), cell...)
+	s := &g.texts[j][0]
+	s.data = binary.AppendUvarint(binary.AppendUvarint(s.data, uint64(g.rows()-1)), uint64(len(cell)))
+	s.data, s.cells = append(s.data, cell...), s.cells+1
 }
 
-// reset empties the grid, and gives up its texts.
+// reset empties a grid of one batch, and keeps its memory.
 func (g *grid) reset() {
 	g.values, g.lines = g.values[:0], g.lines[:0]
-	clear(g.texts)
+	for _, segments := range g.texts {
+		if segments != nil {
+			segments[0] = segment{data: segments[0].data[:0]}
+		}
+	}
 	clear(g.missing)
 }
 
-// extend appends the next part of a file. It makes room for the whole file early, while there is little to copy;
-// room that is never written takes no memory.
+// extend appends the next part of a file. If there is no telling how many will follow, its values wait for join.
 func (g *grid) extend(more *grid) {
-	need := g.rows() + more.rows()
-	expected := need
-	if more.progress > 0 {
-		expected = max(need, min(int(float64(need)/more.progress), MaxCells/g.width))
-	}
-	if expected*g.width > cap(g.values) {
-		g.values = append(make([]float32, 0, (expected+expected/2)*g.width), g.values...)
+	switch need := len(g.values) + len(more.values); {
+	case g.waiting != nil || need > cap(g.values) && more.progress == 0:
+		g.waiting = append(g.waiting, slices.Clone(more.values))
+	case need > cap(g.values):
+		g.values = append(append(make([]float32, 0, room(need, more.progress)), g.values...), more.values...)
+		g.lines = slices.Grow(g.lines, cap(g.values)/g.width-len(g.lines))
+	default:
+		g.values = append(g.values, more.values...)
 	}
 	for j, segments := range more.texts {
 		for _, s := range segments {
-			g.texts[j] = append(g.texts[j], segment{g.rows() + s.firstRow, s.data})
+			if s.cells > 0 {
+				g.texts[j] = append(g.texts[j], segment{g.rows(), s.cells, slices.Clone(s.data)})
+			}
 		}
 		g.missing[j] += more.missing[j]
 	}
-	g.values, g.lines = append(g.values, more.values...), append(g.lines, more.lines...)
+	g.lines = append(g.lines, more.lines...)
+}
+
+// join ends a run of calls to extend.
+func (g *grid) join() {
+	g.values = slices.Grow(g.values, g.rows()*g.width-len(g.values))
+	for _, values := range g.waiting {
+		g.values = append(g.values, values...)
+	}
+	g.waiting = nil
+}
+
+// room is the capacity for a file that has given need values by this share of its length. It aims at the whole
+// file, to copy little, but in a few steps, as the first rows may mislead.
+func room(need int, progress float64) int {
+	if progress < 0.01 {
+		return 4 * need
+	}
+	return int(1.1 * float64(need) / progress)
 }
 
 func (g *grid) leaveOut(row int) {
@@ -172,13 +198,20 @@ func (w *words) add(index map[string]int32, row int, text []byte) {
 
 // wordsOf collects the texts of column j. With spell, it writes the column's parsed numbers out as texts too.
 func (g *grid) wordsOf(j int, spell bool) *words {
-	w := new(words)
-	if g.texts[j] == nil && !spell {
+	cells := 0
+	for _, s := range g.texts[j] {
+		cells += s.cells
+	}
+	w := &words{rows: make([]int32, 0, cells), codes: make([]int32, 0, cells)}
+	if cells == 0 && !spell {
 		return w
 	}
 	index := make(map[string]int32)
 	for row, text := range g.textsOf(j) {
 		w.add(index, row, text)
+	}
+	if cells+g.missing[j] == g.rows() {
+		return w
 	}
 	for row, v := range g.column(j) {
 		switch {

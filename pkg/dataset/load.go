@@ -187,6 +187,7 @@ func (l *loader) all() (*grid, error) {
 	if g.rows() == 0 {
 		return nil, l.file.Errorf(0, "the file has a header but no rows of data")
 	}
+	g.join()
 	l.leaveOutSummaries(g)
 	return g, nil
 }

@@ -197,13 +197,14 @@ func (r *reading) appendRows(l *loader, g *grid, at []int) error {
 			return err
 		}
 	}
-	for _, class := range g.column(at[r.label[0]]) {
-		if t.Rows++; r.classes != nil {
-			t.class = append(t.class, int32(class))
-		}
-	}
+	t.Rows += g.left()
 	if r.classes == nil {
 		t.targets = g.gather(t.targets, pick(at, r.label))
+	} else {
+		t.class = slices.Grow(t.class, g.rows())
+		for _, class := range g.column(at[r.label[0]]) {
+			t.class = append(t.class, int32(class))
+		}
 	}
 	if t.cells == nil {
 		t.cells = g.values[:0]
