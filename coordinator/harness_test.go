@@ -135,7 +135,7 @@ type crewRunner struct {
 	*crew
 }
 
-func (r crewRunner) Offers() []string { return r.crew.offers }
+func (r crewRunner) Offers() []string { return r.offers }
 
 func (r crewRunner) Run(ctx context.Context, s cell.Spec, parent cell.Result) (cell.Result, error) {
 	if r.before != nil {
@@ -226,11 +226,11 @@ func (p *puppet) await(wanted func(*pb.WorkResponse) bool) *pb.WorkResponse {
 	}
 }
 
-// report sends a result and waits for its acknowledgement.
-func (p *puppet) report(id string, index uint32, r cell.Result) {
+// report sends a result for a study's first cell, and waits for its acknowledgement.
+func (p *puppet) report(id string, r cell.Result) {
 	p.t.Helper()
 	p.sent++
-	records := []*pb.CellRecord{{Index: index, Record: wire.FromRecord(result.Record{Result: r})}}
+	records := []*pb.CellRecord{{Record: wire.FromRecord(result.Record{Result: r})}}
 	check(p.t, p.Send(&pb.WorkRequest{Results: []*pb.Results{{Study: id, Records: records}}}))
 	p.await(func(m *pb.WorkResponse) bool { return m.Acknowledged == p.sent })
 }

@@ -80,10 +80,11 @@ func (c *Coordinator) serveTerm(ctx context.Context) {
 	defer l.resign()
 	if c.local {
 		l.repair() // before a submission counts on results that are gone
-	} else if slices.Contains(c.replica.Members(), c.self()) || c.replica.Add(c.self()) == nil { // it may have moved
-		l.resume()
 	} else {
-		return
+		if moved := !slices.Contains(c.replica.Members(), c.self()); moved && c.replica.Add(c.self()) != nil {
+			return
+		}
+		l.resume()
 	}
 	c.setLeader(l)
 	c.log.Info("leading", "term", c.replica.Term())

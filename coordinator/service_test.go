@@ -38,9 +38,9 @@ func TestConflictingDuplicate(t *testing.T) {
 	wrong := right
 	wrong.Epochs++
 	id := got(c.Submit(t.Context(), s))(t)
-	newPuppet(t, v, sameNumerics("first")).report(id, 0, right)
-	newPuppet(t, v, sameNumerics("agreeing")).report(id, 0, right)
-	newPuppet(t, v, sameNumerics("faulty")).report(id, 0, wrong)
+	newPuppet(t, v, sameNumerics("first")).report(id, right)
+	newPuppet(t, v, sameNumerics("agreeing")).report(id, right)
+	newPuppet(t, v, sameNumerics("faulty")).report(id, wrong)
 	p := finish(t, c, s) // the flag outlives another submission
 	if want := []client.Conflict{{Cell: 0, First: "first", Second: "faulty"}}; !slices.Equal(p.Conflicts, want) {
 		t.Errorf("got %v, want %v", p.Conflicts, want)
@@ -60,7 +60,7 @@ func TestOtherNumerics(t *testing.T) {
 		if len(m.Leases) > 0 || !strings.Contains(m.Notices[0], reason) {
 			t.Errorf("got %v, want to be told %q", m, reason)
 		}
-		stranger.report(id, 0, cell.Result{Summary: cell.Summary{Status: cell.OK}})
+		stranger.report(id, cell.Result{Summary: cell.Summary{Status: cell.OK}})
 	}
 	if p := got(c.Progress(t.Context(), id))(t); p.Done != 0 || p.Workers != 0 || !strings.Contains(p.Waiting, cell.Arithmetic()+" arithmetic") {
 		t.Errorf("%+v", p)
@@ -79,7 +79,7 @@ func TestStudyStartsAfreshInTheArithmeticAtHand(t *testing.T) {
 	c := v.client(t)
 	id := got(c.Submit(t.Context(), s))(t)
 	abacus := newPuppet(t, v, &pb.Worker{Name: "abacus", CellVersion: cell.Version, Arithmetic: "abacus"})
-	abacus.report(id, 0, cell.Result{Summary: cell.Summary{Status: cell.OK}})
+	abacus.report(id, cell.Result{Summary: cell.Summary{Status: cell.OK}})
 	check(t, abacus.Send(&pb.WorkRequest{Leaving: true}))
 	v.work(t)
 	eventually(t, "only the other worker", func() bool {
@@ -127,7 +127,7 @@ func TestCancelAndRepeatedSubmission(t *testing.T) {
 
 	got(c.Cancel(ctx, "tiny"))(t)
 	w.await(func(m *pb.WorkResponse) bool { return len(m.Revoked) > 0 })
-	w.report(id, 0, serial(t, tiny(t, 2))[0])
+	w.report(id, serial(t, tiny(t, 2))[0])
 	retried := got(studies.SubmitStudy(ctx, request))(t).Study
 	if retried.Id != id || retried.State != pb.StudyState_STUDY_STATE_CANCELLED || retried.Done != 0 || len(v.blobs(t)) > 0 {
 		t.Errorf("after a cancel, a late result and a retry: %v", retried)

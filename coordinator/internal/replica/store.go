@@ -110,11 +110,12 @@ func (s *Store) openLog(readOnly bool) (*checkedLog, error) {
 		Path:        s.path("raft.db"),
 		BoltOptions: &bbolt.Options{Timeout: lockWait, ReadOnly: readOnly, PreLoadFreelist: true},
 	})
-	if errors.Is(err, bolterrors.ErrTimeout) {
+	switch {
+	case errors.Is(err, bolterrors.ErrTimeout):
 		return nil, fmt.Errorf("%s %w", s.dir, ErrLocked)
-	} else if errors.Is(err, syscall.ENOLCK) || errors.Is(err, errors.ErrUnsupported) {
+	case errors.Is(err, syscall.ENOLCK), errors.Is(err, errors.ErrUnsupported):
 		return nil, unlockable(s.dir, fmt.Sprintf("has no file locks (%v)", err))
-	} else if err != nil {
+	case err != nil:
 		return nil, fmt.Errorf("cannot open %s: %w", s.path("raft.db"), err)
 	}
 	return &checkedLog{log}, nil
