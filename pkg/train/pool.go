@@ -19,12 +19,13 @@ type Pool struct {
 	arrivals atomic.Int64 // counts whatever could join a team that has room
 	memo     memo
 
-	mu      sync.Mutex
-	idle    int             // cores
-	callers []chan struct{} // waiting for a core, oldest first
-	lines   []*line
-	teams   []*team // training
-	spare   []*kernel.Online
+	mu       sync.Mutex
+	idle     int             // cores
+	handouts int             // of cores, so far
+	callers  []chan struct{} // waiting for a core, oldest first
+	lines    []*line
+	teams    []*team // training
+	spare    []*kernel.Online
 }
 
 // NewPool returns a pool in which at most jobs cores compute at once.
@@ -45,6 +46,9 @@ func (p *Pool) Do(ctx context.Context, f func(run Runner)) error {
 	f(c.run)
 	return nil
 }
+
+// leastWork is the weight updates below which sharing a training costs more than it saves.
+const leastWork = 1 << 12
 
 // A caller is one call of Do.
 type caller struct {
@@ -94,6 +98,12 @@ func (c *caller) release(t *task) {
 func (c *caller) run(ctx context.Context, p *Problem, config Config) (Outcome, error) {
 	if err := p.check(config); err != nil {
 		return Outcome{}, err
+	}
+	if float64(p.Train.Rows)*float64(len(p.Net.W))*float64(config.MaxEpochs) < leastWork {
+		if err := c.acquire(ctx); err != nil {
+			return Outcome{}, err
+		}
+		return Run(ctx, p, config)
 	}
 	key := newProblemKey(p, config)
 	for {
@@ -155,7 +165,7 @@ func (p *Pool) change(f func(p *Pool)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	f(p)
-	for ; p.idle > 0; p.idle-- {
+	for ; p.idle > 0; p.idle, p.handouts = p.idle-1, p.handouts+1 {
 		if t := p.nextTeam(); t != nil {
 			go p.train(t)
 		} else if len(p.callers) > 0 {

@@ -15,6 +15,8 @@ const (
 	turn = 10 * time.Millisecond
 	// patience is how long a net waits before it goes ahead of better choices.
 	patience = 2 * time.Second
+	// overdueEvery limits such nets to one turn in so many, as long epochs make every net late.
+	overdueEvery = 4
 	// tries bounds the teams that are weighed in one line.
 	tries = 32
 	// mostLanes bounds the problems that one core asks for.
@@ -155,6 +157,9 @@ func (p *Pool) choose(l *line) (best choice) {
 
 // overdue returns the line of the task that has waited longest, if that is too long.
 func (p *Pool) overdue() *line {
+	if p.handouts%overdueEvery != 0 {
+		return nil
+	}
 	var late *line
 	limit := p.clock() - patience
 	for _, l := range p.lines {

@@ -218,3 +218,42 @@ func TestRowKernels(t *testing.T) {
 		}
 	}
 }
+
+func TestInterleave(t *testing.T) {
+	for _, name := range vectorPaths() {
+		usePath(t, name)
+		lanes, _ := vectorLanes()
+		for count := 1; count <= 70; count++ {
+			y := &yard{rng: rand.New(rand.NewPCG(1, 2))}
+			from := make([]*float32, lanes)
+			for i := range from {
+				from[i] = &fenced[float32](y, 3+count)[0]
+			}
+			got := fenced[float32](y, ceilDiv(count, lanes)*lanes*lanes)
+			want := make([]float32, len(got))
+			interleave(got, from, 3, count)
+			interleaveGo(want, from, 3, count)
+			if !slices.Equal(got, want) || slices.ContainsFunc(y.intact, func(intact func() bool) bool { return !intact() }) {
+				t.Fatalf("%s: %d floats", name, count)
+			}
+		}
+	}
+}
+
+func TestOnlineFlushesDenormalsOnlyInside(t *testing.T) {
+	for _, name := range vectorPaths() {
+		usePath(t, name)
+		r := OnlineRule{Inputs: 1, Outputs: 1, Rows: 1, Rate: 0.1, Hidden: OnlineLinear, Output: OnlineLinear}
+		negativeZero := float32(math.Copysign(0, -1))
+		n := &OnlineNet{Units: 1, W: []float32{-1e-40, negativeZero, 0, 0}, X: []float32{-1}, Y: []float32{0}}
+		var o Online
+		o.Load(r, []*OnlineNet{n})
+		o.Epoch()
+		if name != neon && math.Float32bits(n.W[0]) != 0 || math.Float32bits(n.W[1]) != 0 {
+			t.Errorf("%s: the weights are %v, want positive zeros", name, n.W)
+		}
+		if n.X[0]*1e-40 == 0 {
+			t.Errorf("%s: Go's own denormals are flushed", name)
+		}
+	}
+}

@@ -110,7 +110,7 @@ func (r *OnlineRule) update(n *OnlineNet, first int, delta float32, x []float32)
 	w := n.W[first:][:len(x)+1]
 	if !r.Full {
 		for i, v := range x {
-			w[i] += delta * v
+			w[i] += float32(delta * v) // never fused, so that it rounds as below
 		}
 		w[len(x)] += delta
 		return

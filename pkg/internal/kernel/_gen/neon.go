@@ -21,8 +21,8 @@ var neonWords = map[string]struct {
 	"min": {"FMIN", 0x4ea0f400}, "max": {"FMAX", 0x4e20f400},
 	"sqrt": {"FSQRT", 0x6ea1f800}, "float": {"SCVTF", 0x4e21d800},
 	"greater": {"FCMGT", 0x6ea0e400},
-	"add64":   {"FADD", 0x4e60d400}, "sub64": {"FSUB", 0x4ee0d400},
-	"mul64": {"FMUL", 0x6e60dc00}, "widen": {"FCVTL", 0x0e617800},
+	"add64":   {"FADD", 0x4e60d400},
+	"widen":   {"FCVTL", 0x0e617800},
 }
 
 // neonForms is like x86Forms, but a vector operand is only its register's
@@ -31,8 +31,6 @@ var neonForms = map[string]string{
 	"int":            "MOVD ${n}, {d}",
 	"loadInt":        "MOVD {m}, {d}",
 	"storeInt":       "MOVD {0}, {m}",
-	"loadWord":       "MOVWU {m}, {d}",
-	"storeWord":      "MOVW {0}, {m}",
 	"minus":          "SUB {1}, {0}, {d}",
 	"times":          "MUL {1}, {0}, {d}",
 	"prefetch":       "{a}; PRFM (R17), PLDL1KEEP",
@@ -69,7 +67,6 @@ var neonInPlace = map[string]string{
 	"addProduct":   "VFMLA V{2}.S4, V{1}.S4, V{t}.S4",
 	"subProduct":   "VFMLS V{2}.S4, V{1}.S4, V{t}.S4",
 	"addProduct64": "VFMLA V{2}.D2, V{1}.D2, V{t}.D2",
-	"subProduct64": "VFMLS V{2}.D2, V{1}.D2, V{t}.D2",
 	"choose":       "VBSL V{2}.B16, V{1}.B16, V{t}.B16",
 }
 

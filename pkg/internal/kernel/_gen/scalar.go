@@ -80,12 +80,6 @@ func (f *Func) StoreInt(m Mem, a Int) {
 	f.emit(instruction{op: "storeInt", mem: &m, src: []*value{a.value}})
 }
 
-// CopyFloat copies 32 bits without using a vector register.
-func (f *Func) CopyFloat(to, from Mem) {
-	bits := f.define(integer, instruction{op: "loadWord", mem: &from})
-	f.emit(instruction{op: "storeWord", mem: &to, src: []*value{bits}})
-}
-
 // Prefetch asks for m to be brought into the cache. It never faults.
 func (f *Func) Prefetch(m Mem) { f.emit(instruction{op: "prefetch", mem: &m}) }
 

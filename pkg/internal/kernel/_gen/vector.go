@@ -21,12 +21,6 @@ func Bits(bits uint32) Vec { return Vec{&value{class: constant, bits: bits}} }
 // Zero returns a new vector of zeros.
 func (f *Func) Zero() Vec { return f.apply("zero") }
 
-// Var returns a vector that every branch must Set before it is read.
-func (f *Func) Var() Vec { return Vec{&value{class: vector}} }
-
-// Copy returns a new vector equal to a.
-func (f *Func) Copy(a Vec) Vec { return f.apply("move", a) }
-
 // Set does a = b.
 func (f *Func) Set(a, b Vec) { f.emit(instruction{op: "move", dst: a.value, src: f.operands(b)}) }
 

@@ -19,14 +19,5 @@ func (f *Func) Widen(m Mem) Vec {
 // Add64 returns a+b.
 func (f *Func) Add64(a, b Vec) Vec { return f.apply("add64", a, b) }
 
-// Sub64 returns a-b.
-func (f *Func) Sub64(a, b Vec) Vec { return f.apply("sub64", a, b) }
-
-// Mul64 returns a×b.
-func (f *Func) Mul64(a, b Vec) Vec { return f.apply("mul64", a, b) }
-
 // AddProduct64 returns c + a×b, rounded once.
 func (f *Func) AddProduct64(c, a, b Vec) Vec { return f.apply("addProduct64", c, a, b) }
-
-// SubProduct64 returns c - a×b, rounded once.
-func (f *Func) SubProduct64(c, a, b Vec) Vec { return f.apply("subProduct64", c, a, b) }

@@ -18,11 +18,11 @@ var (
 	x86Binary   = map[string]string{
 		"add": "VADDPS", "sub": "VSUBPS", "mul": "VMULPS", "div": "VDIVPS", "min": "VMINPS", "max": "VMAXPS",
 		"and": "VANDPS", "xor": "VXORPS", "addBits": "VPADDD", "greaterBits": "VPCMPGTD",
-		"add64": "VADDPD", "sub64": "VSUBPD", "mul64": "VMULPD",
+		"add64": "VADDPD",
 	}
 	x86Fused = map[string]string{
 		"addProduct": "VFMADD231PS", "subProduct": "VFNMADD231PS",
-		"addProduct64": "VFMADD231PD", "subProduct64": "VFNMADD231PD",
+		"addProduct64": "VFMADD231PD",
 	}
 )
 
@@ -33,8 +33,6 @@ var x86Forms = map[string]string{
 	"int":            "MOVQ ${n}, {d}",
 	"loadInt":        "MOVQ {m}, {d}",
 	"storeInt":       "MOVQ {0}, {m}",
-	"loadWord":       "MOVL {m}, {d}",
-	"storeWord":      "MOVL {0}, {m}",
 	"address":        "LEAQ {m}, {d}",
 	"prefetch":       "PREFETCHT0 {m}",
 	"label":          "{l}:",
