@@ -56,9 +56,7 @@ func (w *worker) trimQueue() {
 		}
 		t.quiet, spare = t.quiet+tick, spare-t.share
 		if t.quiet > queueTime && spare < 0 {
-			w.drop(t)
-			w.returned = wire.AddCell(w.returned, t.study, t.cell)
-			w.notify()
+			w.giveBack(t)
 		} else {
 			kept = append(kept, t)
 		}
@@ -67,9 +65,7 @@ func (w *worker) trimQueue() {
 	w.queue = kept
 }
 
-// watchCells cancels cells that have stalled. One that then ends may only have been kept
-// from a core, and runs again. One that does not has hung: it fails, and as it keeps its
-// core for good, later cells get new ones.
+// watchCells cancels cells that have stalled. One that then ends runs again, and one that does not has hung.
 func (w *worker) watchCells() {
 	for t := range w.running {
 		if t.quiet += tick; t.asked.Swap(false) {
@@ -77,19 +73,36 @@ func (w *worker) watchCells() {
 		}
 		switch {
 		case t.quiet > w.Stall+min(w.Stall, drainTime):
-			w.Log.Error("a cell has hung", "study", t.study, "cell", t.cell)
-			if w.held[t.ref] == t {
-				failure := cell.Failure(fmt.Sprintf("it hung: no progress for %v", w.Stall))
-				w.results = append(w.results, outcome{t.ref, wire.FromRecord(result.Record{Result: failure})})
-				w.drop(t)
-				w.notify()
-			}
-			w.vacate(t)
-			w.renewRunner()
-			w.startCells()
+			w.abandon(t)
 		case t.quiet > w.Stall && !t.stalled:
 			t.stalled = true
 			t.cancel()
 		}
 	}
+}
+
+// abandon fails a cell that has hung. It keeps its core for good, so later cells get
+// new cores, and those that may be waiting for the old ones are given back.
+func (w *worker) abandon(hung *task) {
+	w.Log.Error("a cell has hung", "study", hung.study, "cell", hung.cell)
+	if w.held[hung.ref] == hung {
+		failure := cell.Failure(fmt.Sprintf("it hung: no progress for %v", w.Stall))
+		w.results = append(w.results, outcome{hung.ref, wire.FromRecord(result.Record{Result: failure})})
+		w.drop(hung)
+	}
+	w.vacate(hung)
+	for t := range w.running {
+		if w.held[t.ref] == t && !t.stalled {
+			w.giveBack(t)
+		}
+	}
+	w.renewRunner()
+	w.startCells()
+	w.notify()
+}
+
+func (w *worker) giveBack(t *task) {
+	w.drop(t)
+	w.returned = wire.AddCell(w.returned, t.study, t.cell)
+	w.notify()
 }

@@ -188,3 +188,21 @@ func TestWorkersOwnFaultStopsItAndNotTheCell(t *testing.T) {
 		t.Error("Run hid the fault")
 	}
 }
+
+func TestHungCellTakesNoOtherWithIt(t *testing.T) {
+	t.Parallel()
+	s := <-start(t, worker.Options{Jobs: 2, Stall: time.Second}, func(ctx context.Context, replicate int) error {
+		for replicate > 0 && ctx.Err() == nil { // as a cell that waits for the hung one's core does
+			time.Sleep(10 * time.Millisecond)
+		}
+		if replicate == 0 {
+			<-t.Context().Done()
+		}
+		return ctx.Err()
+	}).streams
+	s.lease(controls, 0, 1)
+	m := s.await(hasResults)
+	if r := m.Results[0].Records[0]; r.Index != 0 || r.Record.Status != pb.CellStatus_CELL_STATUS_FAILED || !slices.Equal(m.Returned[0].Indices, []uint32{1}) {
+		t.Error(m)
+	}
+}

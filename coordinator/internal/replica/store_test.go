@@ -189,3 +189,12 @@ filer:/old /home/old\040stuff nfs rw,vers=3,nolock,local_lock=all 0 0
 		}
 	}
 }
+
+// testdata/format1 is what filled made when the format was 1. Every later poda must read it.
+func TestFormat1(t *testing.T) {
+	dir := t.TempDir()
+	check(t, os.CopyFS(dir, os.DirFS("testdata/format1")))
+	if n, err := countStudies(t, dir); n != 2 || err != nil {
+		t.Errorf("found %d studies, %v", n, err)
+	}
+}
