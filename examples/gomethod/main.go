@@ -15,6 +15,8 @@ type Outgoing struct {
 	Power float64 `json:"power" min:"0" doc:"exponent of each weight"`
 }
 
+var _ prune.Criterion = Outgoing{}
+
 // Score implements prune.Criterion.
 func (o Outgoing) Score(dst []float64, v *prune.View) error {
 	for j, u := range prune.Units(v.Net) {

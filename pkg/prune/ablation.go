@@ -56,7 +56,7 @@ func (ValidationError) Check(s Shape) error {
 // errorRise sets dst to the rise in the error on the rows when each neuron is silenced.
 func errorRise(dst []float64, v *View, rows *dataset.Set) {
 	units, whole := Units(v.Net), 0.0
-	for b := range v.blocks(rows) {
+	for b := range v.blocks(v.Net, rows) {
 		whole += b.mistakes(&b.batch)
 		for j, u := range units {
 			dst[j] += b.mistakes(b.without(u))

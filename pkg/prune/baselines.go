@@ -58,12 +58,17 @@ func (f Fixed) Validate() error {
 	return nil
 }
 
+// Sizes returns those of the net that is trained.
+func (f Fixed) Sizes(inputs, outputs int) []int {
+	return slices.Concat([]int{inputs}, f.Hidden, []int{outputs})
+}
+
 // Cut implements Method.
 func (f Fixed) Cut(v *View) (Cut, error) {
 	if err := f.Validate(); err != nil {
 		return Cut{}, err
 	}
-	cut, err := v.afresh(slices.Concat([]int{v.Train.In}, f.Hidden, []int{v.Train.Out}))
+	cut, err := v.afresh(f.Sizes(v.Train.In, v.Train.Out))
 	cut.Final = true
 	return cut, err
 }
@@ -71,12 +76,12 @@ func (f Fixed) Cut(v *View) (Cut, error) {
 // afresh returns an untrained net, to be trained as the base was.
 // Its weights depend on the replicate and the sizes alone.
 func (v *View) afresh(sizes []int) (Cut, error) {
-	if v.Job.Fresh == nil {
+	if v.Fresh == nil {
 		return Cut{}, errors.New("the job cannot make fresh nets")
 	}
 	seed := v.Seed
 	for _, size := range sizes {
 		seed = rand.NewPCG(seed, ^uint64(size)).Uint64()
 	}
-	return Cut{Net: v.Job.Fresh(sizes, seed), Training: v.Training, Restart: true, Fresh: true}, nil
+	return Cut{Net: v.Fresh(sizes, seed), Training: v.Training, Restart: true, Fresh: true}, nil
 }

@@ -50,14 +50,34 @@ func Blocks(n *mlp.Net, rows *dataset.Set) iter.Seq[*Block] {
 	}
 }
 
-// Blocks passes the training rows through the view's net, a block at a time.
-// It ends early if the run is cancelled, and the scores are then not used.
-func (v *View) Blocks() iter.Seq[*Block] { return v.blocks(v.Train) }
+// Blocks passes the training rows through the view's net, a block at a time. The loss and its derivatives
+// have the training's class weights. It ends early if the run is cancelled, and the scores are then not used.
+func (v *View) Blocks() iter.Seq[*Block] { return v.blocks(v.Net, v.Train) }
 
-func (v *View) blocks(rows *dataset.Set) iter.Seq[*Block] {
+func (v *View) blocks(n *mlp.Net, rows *dataset.Set) iter.Seq[*Block] {
 	return func(yield func(*Block) bool) {
-		Blocks(v.Net, rows)(func(b *Block) bool { return v.ctx.Err() == nil && yield(b) })
+		weights := v.classWeights()
+		for b := range Blocks(n, rows) {
+			if weights != nil {
+				for r, class := range b.Class {
+					b.batch.Weights[r] = weights[class]
+				}
+			}
+			if v.ctx.Err() != nil || !yield(b) {
+				return
+			}
+		}
 	}
+}
+
+func (v *View) classWeights() []float32 { return v.Training.WeightsByClass(v.Train) }
+
+// loss returns a net's loss on the training rows, as the scores measure it.
+func (v *View) loss(n *mlp.Net) (sum float64) {
+	for b := range v.blocks(n, v.Train) {
+		sum += b.Loss()
+	}
+	return sum
 }
 
 func (b *Block) load(rows *dataset.Set, from, to int) {
@@ -92,6 +112,7 @@ func (b *Block) of(matrix []float32, j int) []float32 { return matrix[j*b.batch.
 func (b *Block) without(u Unit) *mlp.Batch {
 	if !b.silencedReady {
 		b.silenced.Forward(b.net, b.X, b.Rows)
+		copy(b.silenced.Weights, b.batch.Weights)
 		b.silencedReady = true
 	}
 	b.silence(b.silenced.Sums[u.Layer], b.batch.Sums[u.Layer], u)
@@ -140,6 +161,13 @@ func (b *Block) product(first []float32, others ...[]float32) []float32 {
 		kernel.Multiply(b.terms, matrix)
 	}
 	return b.terms
+}
+
+// weigh multiplies each unit of a matrix by a factor for each row.
+func weigh(matrix, factors []float32) {
+	for unit := range slices.Chunk(matrix, len(factors)) {
+		kernel.Multiply(unit, factors)
+	}
 }
 
 // addSums adds scale times each unit's sum over the rows to dst. It may change terms.

@@ -52,7 +52,7 @@ func TestScoresMatchAutomaticDifferentiation(t *testing.T) {
 func TestRepairsMatchDenseSolves(t *testing.T) {
 	cases.Each(t, func(t *testing.T, c cases.Case) {
 		v := caseView(t, c)
-		methods := map[string]Method{"pi": LeastSquares{}, "unit_obs": UnitOBS{Alpha: c.Alpha}, "wls": WeightedLeastSquares{}}
+		methods := map[string]Method{"pi": LeastSquares{}, "unit_obs": UnitOBS{Alpha: c.Alpha}, "wls": &WeightedLeastSquares{}}
 		for name, want := range c.Expected.Repair {
 			n := mustCut(t, v, methods[name])
 			cases.Near(t, name, n.W, want.Flat())

@@ -71,6 +71,7 @@ func (b *Block) curvature(layer int) []float32 {
 	b.batch.Backward(b.net, layer, b.terms, b.outputs(layer+1))
 	kernel.MultiplyAdd(d.curvature, -1, b.terms, b.terms)
 	kernel.ReLU(d.curvature, d.curvature)
+	weigh(d.curvature, b.batch.Weights)
 	return d.curvature
 }
 
@@ -84,7 +85,7 @@ func (b *Block) bend(layer int) []float32 {
 		copy(d.bend, b.curvature(layer))
 	} else {
 		for at := 0; at < len(d.bend); at += b.batch.Stride {
-			copy(d.bend[at:], b.batch.Weights) // ones
+			copy(d.bend[at:], b.batch.Weights)
 		}
 	}
 	if act == mlp.Softmax {

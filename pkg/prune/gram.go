@@ -38,9 +38,7 @@ func (f *gramFeed) addTo(g gram, weights []float32) {
 	z := b.batch.Values[f.layer]
 	if weights != nil {
 		z = b.product(z)
-		for j := range g.order {
-			kernel.Multiply(z[j*stride:][:stride], weights)
-		}
+		weigh(z, weights)
 	}
 	f.byUnit = widened(f.byUnit, z)
 	for at := 0; at < g.order; at += strip {

@@ -19,7 +19,7 @@ type Karnin struct {
 // Score implements Criterion.
 func (m *Karnin) Score(dst []float64, v *View) error {
 	if m.sums == nil {
-		m.start, m.sums = v.Start, v.Job.Karnin
+		m.start, m.sums = v.Start, v.Karnin
 	}
 	if len(m.start) != len(dst) || len(m.sums) != len(dst) {
 		return errors.New("karnin needs the first weights and the sums of the base net's training")

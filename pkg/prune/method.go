@@ -66,8 +66,6 @@ type View struct {
 	Count  int        // how many neurons or weights the schedule asks to remove
 	Step   int        // the step being made, from 1
 	Rand   *rand.Rand // the same stream for every method at this step
-	Loss   float64    // Net's training loss
-	Anchor float64    // the training loss after the last step that trained
 
 	ctx context.Context
 }

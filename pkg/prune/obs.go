@@ -92,7 +92,10 @@ func operate(v *View, alpha float64) (op operation, err error) {
 		}
 	}
 	var gaussNewton train.GaussNewton
-	full := gaussNewton.Matrix(v.Net, v.Train)
+	full := gaussNewton.WeightedMatrix(v.ctx, v.Net, v.Train, v.classWeights())
+	if err := v.ctx.Err(); err != nil {
+		return op, err
+	}
 	hessian := full[:0] // gathered in place: no entry moves to a later one
 	for _, row := range op.places {
 		for _, column := range op.places {

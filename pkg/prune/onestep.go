@@ -19,7 +19,7 @@ func (m OneStep) Cut(v *View) (Cut, error) {
 	if err != nil {
 		return Cut{}, err
 	}
-	return v.removeBelow(m.Rise*v.Loss, scores, Neurons), nil
+	return v.removeBelow(m.Rise*v.loss(v.Net), scores, Neurons), nil
 }
 
 // SaliencyGap removes every neuron below the widest gap between the sorted Saliency scores, and retrains once.

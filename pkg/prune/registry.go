@@ -52,10 +52,10 @@ func register[T any](name, doc string, grain Grain, defaults T) *Entry {
 			switch options := options.(type) {
 			case nil:
 				return new(defaults), true
-			case T:
-				return &options, true
 			case *T:
 				return new(*options), true
+			case T:
+				return &options, true
 			}
 			return nil, false
 		},

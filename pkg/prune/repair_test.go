@@ -33,7 +33,7 @@ func TestRepairsRemoveTwinsWithoutLoss(t *testing.T) {
 		for _, output := range []mlp.Activation{mlp.Softmax, mlp.Linear} {
 			lean := randomNet(sizes, mlp.Tanh, output, 1)
 			v := NewView(t.Context(), &Job{Net: withTwins(lean), Train: taughtRows(300, 5, 3, output, 1)})
-			methods := []Method{WeightedLeastSquares{}}
+			methods := []Method{&WeightedLeastSquares{}}
 			if v.Count = lean.Neurons(); sizes[1] > 3 {
 				v.Count, methods = 1, append(methods, LeastSquares{})
 			}

@@ -106,11 +106,11 @@ func Follow(ctx context.Context, m Method, grain Grain, j Job) (Choice, error) {
 	step := Step{Cut: j.Net, Net: j.Net, Before: errs, After: errs, Epochs: j.Epochs}
 	j.record(step)
 	rule.prefers(step)
-	choice, anchor := step.choice(), errs.Loss
+	choice := step.choice()
 	for removable(step.Net, grain) > 0 && !j.Select.reached(step.Net) {
 		v := &View{
 			Job: &j, Net: step.Net, Epochs: step.Epochs, Count: j.count(step.Net, grain), Step: step.Index + 1,
-			Rand: j.stream(step.Index + 1), Loss: step.After.Loss, Anchor: anchor, ctx: ctx,
+			Rand: j.stream(step.Index + 1), ctx: ctx,
 		}
 		cut, err := v.cut(m, grain)
 		if err != nil || cut.Net == nil {
@@ -126,9 +126,6 @@ func Follow(ctx context.Context, m Method, grain Grain, j Job) (Choice, error) {
 			return choice, nil
 		case rule.prefers(step):
 			choice = step.choice()
-		}
-		if cut.Training.MaxEpochs > 0 {
-			anchor = step.After.Loss
 		}
 	}
 	return choice, nil

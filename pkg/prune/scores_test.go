@@ -1,6 +1,7 @@
 package prune
 
 import (
+	"fmt"
 	"math"
 	"math/bits"
 	"slices"
@@ -116,6 +117,31 @@ func TestExhaustiveCanStartFromASmallerNet(t *testing.T) {
 	rest, _ := path(t, "exhaustive", nil, j)
 	if !slices.Equal(rest[3].Cut.W, steps[5].Cut.W) {
 		t.Error("the last net is not a subset of that with 8 neurons")
+	}
+}
+
+func TestAClassWeightOfTwoEqualsItsRowsTwice(t *testing.T) {
+	for _, output := range []mlp.Activation{mlp.Softmax, mlp.Logistic} {
+		n, rows := randomNet([]int{3, 4, 3, 3}, mlp.Tanh, output, 1), taughtRows(100, 3, 3, output, 1)
+		doubled, class := *taughtRows(100, 3, 3, output, 1), rows.Class[0]
+		for r := range rows.Rows {
+			if rows.Class[r] == class {
+				doubled.X, doubled.Y = append(doubled.X, rows.X[3*r:][:3]...), append(doubled.Y, rows.Y[3*r:][:3]...)
+				doubled.Class, doubled.Rows = append(doubled.Class, class), doubled.Rows+1
+			}
+		}
+		weighted := NewView(t.Context(), &Job{Net: n, Train: rows, Training: train.Config{ClassWeights: []float64{1, 1, 1}}})
+		weighted.Training.ClassWeights[class] = 2
+		repeated := NewView(t.Context(), &Job{Net: n, Train: &doubled})
+		for _, g := range []Greedy{
+			{Neurons, BruteForce{}}, {Neurons, Saliency{}}, {Neurons, Taylor{}}, {Neurons, WeightedLeastSquares{}},
+			{Neurons, UnitOBS{Alpha: 0.1}}, {Weights, OBD{}}, {Weights, OBS{Alpha: 0.1}},
+		} {
+			want := mustScore(t, repeated, g.Criterion, g.Grain)
+			for i, got := range mustScore(t, weighted, g.Criterion, g.Grain) {
+				near(t, fmt.Sprintf("%T %d", g.Criterion, i), got, want[i], 10*slices.Max(want))
+			}
+		}
 	}
 }
 

@@ -16,6 +16,9 @@ func init() {
 // takes V_kj B_k[:,j]/B_k[j,j] from V_k.
 type WeightedLeastSquares struct {
 	Slack float64 `json:"slack" min:"0" doc:"retrain only once the loss has risen by this share since the last training"`
+
+	anchor    float64  // the loss after the last training
+	untrained *mlp.Net // the last cut, which the next step sees again unless it was retrained
 }
 
 const (
@@ -44,7 +47,10 @@ func (WeightedLeastSquares) Score(dst []float64, v *View) error {
 }
 
 // Cut implements Method.
-func (m WeightedLeastSquares) Cut(v *View) (Cut, error) {
+func (m *WeightedLeastSquares) Cut(v *View) (Cut, error) {
+	if v.Net != m.untrained {
+		m.anchor = v.loss(v.Net)
+	}
 	fits, err := weightedFits(v)
 	if err != nil {
 		return Cut{}, err
@@ -56,9 +62,8 @@ func (m WeightedLeastSquares) Cut(v *View) (Cut, error) {
 		}
 	})
 	n.Mask()
-	n = RemoveUnits(n, removed...)
-	_, loss := errorAndLoss(n, v.Train)
-	return Cut{Net: n, Training: v.retrainingIf(loss > (1+m.Slack)*v.Anchor)}, nil
+	m.untrained = RemoveUnits(n, removed...)
+	return Cut{Net: m.untrained, Training: v.retrainingIf(v.loss(m.untrained) > (1+m.Slack)*m.anchor)}, nil
 }
 
 // A fit is the weighted least-squares problem of some adjacent units of the next layer.
@@ -110,7 +115,7 @@ func weightedFits(v *View) ([][]*fit, error) {
 			feed.load(b, layer)
 			feed.addTo(plain[layer], nil)
 			for _, f := range fits[layer] {
-				feed.addTo(f.gram, f.weigh(weights[:b.batch.Stride], b, b.bend(layer+1)))
+				feed.addTo(f.gram, f.rowWeights(weights[:b.batch.Stride], b, b.bend(layer+1)))
 			}
 		}
 	}
@@ -136,14 +141,12 @@ func newFits(n *mlp.Net, layer int) (fits []*fit) {
 	return fits
 }
 
-// weigh returns in dst each row's mean curvature over the fit's units.
-func (f *fit) weigh(dst []float32, b *Block, bend []float32) []float32 {
-	clear(dst)
+// rowWeights returns in dst each row's mean curvature over the fit's units.
+func (f *fit) rowWeights(dst []float32, b *Block, bend []float32) []float32 {
 	bend = bend[f.first*len(dst):]
 	b.addSums(f.curvature, 1, bend)
-	for k := range f.curvature {
-		kernel.MultiplyAdd(dst, 1/float32(len(f.curvature)), bend[k*len(dst):][:len(dst)], b.batch.Weights)
-	}
+	share := []float32{1 / float32(len(f.curvature))}
+	kernel.Product{M: 1, N: len(dst), K: len(f.curvature), BRow: len(dst), CRow: len(dst)}.Do(dst, share, bend)
 	return dst
 }
 

@@ -78,7 +78,7 @@ func (f *fusedAlone) epoch() progress {
 
 // rowWeights returns how much each training row counts, or nil if all count 1.
 func rowWeights(p *Problem, c Config) []float32 {
-	byClass := classWeights(c, p.Train)
+	byClass := c.WeightsByClass(p.Train)
 	if byClass == nil {
 		return nil
 	}

@@ -186,7 +186,7 @@ func denseGaussNewton(p *Problem, c Config) []float64 {
 func TestGaussNewtonMatchesTheDenseProduct(t *testing.T) {
 	var reused GaussNewton
 	check := func(p *Problem, c Config) {
-		got := reused.weighted(p.Net, p.Train, classWeights(c, p.Train), p.abandoned)
+		got := reused.weighted(p.Net, p.Train, c.WeightsByClass(p.Train), p.abandoned)
 		if cases.Near(t, "J'J", got, denseGaussNewton(p, c)); t.Failed() {
 			t.Fatalf("%v %v %+v", p.Net.Sizes, p.Net.Acts, c)
 		}

@@ -1,6 +1,8 @@
 package train
 
 import (
+	"context"
+
 	"math"
 	"slices"
 
@@ -36,6 +38,11 @@ type GaussNewton struct {
 // pruned or not. It is valid until the next call.
 func (gn *GaussNewton) Matrix(n *mlp.Net, s *dataset.Set) []float64 {
 	return gn.weighted(n, s, nil, func() bool { return false })
+}
+
+// WeightedMatrix is Matrix with the rows weighted by Config.WeightsByClass. It is unfinished if ctx ends.
+func (gn *GaussNewton) WeightedMatrix(ctx context.Context, n *mlp.Net, s *dataset.Set, classWeights []float32) []float64 {
+	return gn.weighted(n, s, classWeights, func() bool { return ctx.Err() != nil })
 }
 
 func (gn *GaussNewton) weighted(n *mlp.Net, s *dataset.Set, classWeights []float32, abandoned func() bool) []float64 {

@@ -61,8 +61,8 @@ func forward(b *mlp.Batch, n *mlp.Net, s *dataset.Set, at int, classWeights []fl
 	}
 }
 
-// classWeights returns how much a row of each class counts, or nil if all count 1.
-func classWeights(c Config, s *dataset.Set) []float32 {
+// WeightsByClass returns how much a training row of each class counts in the loss, or nil if all count 1.
+func (c Config) WeightsByClass(s *dataset.Set) []float32 {
 	var weights []float32
 	for _, w := range c.ClassWeights {
 		weights = append(weights, float32(w))

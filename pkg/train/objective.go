@@ -26,7 +26,7 @@ type objective struct {
 
 func newObjective(p *Problem, c Config) *objective {
 	o := &objective{
-		net: p.Net, set: p.Train, classWeights: classWeights(c, p.Train), penalty: newPenalty(c.Penalty, p.Net),
+		net: p.Net, set: p.Train, classWeights: c.WeightsByClass(p.Train), penalty: newPenalty(c.Penalty, p.Net),
 		karnin: p.Karnin, abandoned: p.abandoned, narrow: kernel.Floats[float32](len(p.Net.W)),
 	}
 	if p.Net.Live != nil {

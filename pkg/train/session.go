@@ -33,7 +33,7 @@ func newSession(p *Problem, c Config) (*session, error) {
 		return nil, err
 	}
 	p.Net.Mask()
-	s := &session{problem: p, config: c, lastLoss: math.Inf(1), curveEvery: 1, classWeights: classWeights(c, p.Train)}
+	s := &session{problem: p, config: c, lastLoss: math.Inf(1), curveEvery: 1, classWeights: c.WeightsByClass(p.Train)}
 	if c.ValidationFailures > 0 && s.validates() {
 		s.best, s.bestKarnin, s.bestLoss = slices.Clone(p.Net.W), slices.Clone(p.Karnin), s.validationLoss()
 	}

@@ -26,7 +26,9 @@ type claim struct {
 type claims []claim
 
 // show adds a figure that has no tolerance.
-func (c *claims) show(what, published, got string) { *c = append(*c, claim{what, published, "", got, false}) }
+func (c *claims) show(what, published, got string) {
+	*c = append(*c, claim{what, published, "", got, false})
+}
 
 // check adds a figure that must lie in a range. A NaN lies in none.
 func (c *claims) check(what, published, format string, got float64, accepted span) {
@@ -52,7 +54,7 @@ func main() {
 // compare writes the tables of the folders, in which runs of one study are adjacent.
 func compare(w io.Writer, folders []string) (missed int, err error) {
 	if len(folders) == 0 {
-		return 0, errors.New("usage: papers RESULTS...")
+		return 0, errors.New("name at least one results folder")
 	}
 	var runs []*run
 	for _, folder := range folders {
