@@ -25,7 +25,7 @@ func TestTheStudyRunsAndAChangedProgramIsRunAgain(t *testing.T) {
 	study := []string{"run", "study.yaml", "--out", filepath.Join(dir, "results")}
 	run("gomethod", "power: exponent of each weight", "methods")
 	run("gomethod", "outgoing-1", study...)
-	run("gomethod", "20 of 20 cells are already recorded", study...)
+	run("gomethod", "40 of 40 cells are already recorded", study...)
 
 	original, err := exec.LookPath("gomethod")
 	if err != nil {
@@ -39,5 +39,5 @@ func TestTheStudyRunsAndAChangedProgramIsRunAgain(t *testing.T) {
 	if err := os.WriteFile(changed, append(program, 0), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	run(changed, "10 of 20 cells are already recorded", study...)
+	run(changed, "20 of 40 cells are already recorded", study...)
 }

@@ -1,6 +1,6 @@
 # go run . run study.yaml
 name: gomethod
-replicates: 5
+replicates: 10
 datasets:
   - generate: gaussian-1
 network: {hidden: [8]}

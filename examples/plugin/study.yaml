@@ -1,6 +1,6 @@
 # poda run study.yaml --plugin variance="python3 score.py"
 name: plugin
-replicates: 5
+replicates: 10
 datasets:
   - generate: gaussian-1
 network: {hidden: [8]}
