@@ -107,7 +107,10 @@ func (l *loader) parse(b *tabular.Batch, g *grid) error {
 		row := g.values[start:]
 		for j, cell := range cells {
 			if modes[j] < allText {
-				v, ok := value.Plain(cell, modes[j])
+				v, ok := value.Short(cell, modes[j])
+				if !ok {
+					v, ok = value.Plain(cell, modes[j])
+				}
 				if ok && v <= maxMagnitude && v >= -maxMagnitude && (special == nil || !slices.Contains(special, v)) {
 					row[j] = float32(v)
 					continue

@@ -1,7 +1,9 @@
 package value
 
 import (
+	"bytes"
 	"math"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"testing"
@@ -116,6 +118,24 @@ func TestPlainReadsBackEveryFloat32(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestShortAgreesWithPlain(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	const alphabet = "0123456789901234567899..,-/:e \x00\xb0\xae"
+	for range 200_000 {
+		line := make([]byte, 12)
+		for i := range line {
+			line[i] = alphabet[rng.IntN(len(alphabet))]
+		}
+		cell, mark := line[:rng.IntN(11)], ".,\x00"[rng.IntN(3)]
+		got, ok := Short(cell, mark)
+		want, wantOK := Plain(cell, mark)
+		wantOK = wantOK && len(bytes.TrimPrefix(cell, []byte("-"))) <= 8 && !bytes.Contains(cell, []byte("e"))
+		if ok != wantOK || ok && math.Float64bits(got) != math.Float64bits(want) {
+			t.Fatalf("%q with mark %q gives %v, %v; want %v, %v", cell, mark, got, ok, want, wantOK)
+		}
+	}
 }
 
 // FuzzCell holds the parsers to the standard library's.
