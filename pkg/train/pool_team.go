@@ -18,7 +18,7 @@ const (
 	// overdueEvery limits such nets to one turn in so many, as long epochs make every net late.
 	overdueEvery = 4
 	// tries bounds the teams that are weighed in one line.
-	tries = 32
+	tries = 16
 	// mostLanes bounds the problems that one core asks for.
 	mostLanes = 64
 )

@@ -1,6 +1,9 @@
 package kernel
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // Rough costs, in processor cycles per row. They choose among ways that give the same bits.
 
@@ -14,7 +17,7 @@ const (
 	// slotCycles is the time to update a vector of weights and use it.
 	slotCycles = 2
 	// outputCycles is the time to finish a vector of outputs.
-	outputCycles = 25
+	outputCycles = 17
 )
 
 // Company returns how many nets of up to so many hidden units to train together:
@@ -33,22 +36,26 @@ func (r OnlineRule) Company(units int) (least, step, most int) {
 	return min(least, most), step, most
 }
 
-// Efficiency scores the work done in a given time on nets of so many hidden
-// units, listed from the largest. Narrow nets among wide ones score low, as do few.
+// Efficiency compares the time that nets would take in the best company with the
+// time that they take together, and is at most 1. It wants their numbers of hidden
+// units, from the largest. Narrow nets among wide ones score low, as do few.
 func (r OnlineRule) Efficiency(units []int) float64 {
-	work := 0
-	for _, count := range units {
-		work += count*r.depth()*slotCycles + r.Outputs*outputCycles
+	best := r.tileCycles(units)
+	cycles := best
+	if r.stackBytes(units[0]) > 0 {
+		lanes, _ := vectorLanes()
+		stacked := 0
+		for _, count := range units {
+			stacked += r.cyclesOfStack(count)
+		}
+		best, cycles = min(best, stacked/lanes), min(cycles, r.stackCycles(units))
 	}
-	cycles := r.tileCycles(units)
-	if r.stacksPay(units) {
-		cycles = r.stackCycles(units)
-	}
-	return float64(work) / float64(max(cycles, r.latency())+r.latency()/8)
+	// Work hides the wait on each row's results, but only by degrees.
+	return float64(best) / math.Hypot(float64(cycles), float64(r.latency()))
 }
 
 // latency returns the time from one row's update to the next, however small the nets.
-func (r OnlineRule) latency() int { return 160 + 4*(r.Inputs+r.Outputs) }
+func (r OnlineRule) latency() int { return 140 + 4*(r.Inputs+r.Outputs) }
 
 func (r OnlineRule) stacksPay(units []int) bool {
 	return r.stackBytes(units[0]) > 0 && r.stackCycles(units) < r.tileCycles(units)
@@ -57,23 +64,29 @@ func (r OnlineRule) stacksPay(units []int) bool {
 func (r OnlineRule) tileCycles(units []int) int {
 	lanes, _ := vectorLanes()
 	slot, _ := r.tileShape(lanes)
-	cycles := 0
+	tiles := 0
 	for _, count := range units {
-		cycles += ceilDiv(count, lanes)*(r.depth()+r.Outputs)*slotCycles*slot/lanes + r.Outputs*(2+outputCycles/lanes)
+		tiles += ceilDiv(count, lanes)
 	}
-	return cycles
+	// A tile also stores its totals, and each of those is then summed across lanes.
+	return tiles*(r.depth()+r.Outputs+1)*slotCycles*slot/lanes + len(units)*r.Outputs*(2+outputCycles/lanes)
 }
 
 func (r OnlineRule) stackCycles(units []int) int {
 	lanes, _ := vectorLanes()
 	cycles := 0
 	for stack := range slices.Chunk(units, lanes) {
-		cycles += (stackUnits(stack[0])+2)*r.depth()*slotCycles + r.Outputs*outputCycles
+		cycles += r.cyclesOfStack(stack[0])
 	}
 	if r.stackBytes(units[0]) > nearBytes {
 		cycles += cycles / 8
 	}
 	return cycles
+}
+
+// cyclesOfStack counts the interleaving of the rows as two more units.
+func (r OnlineRule) cyclesOfStack(units int) int {
+	return (stackUnits(units)+2)*r.depth()*slotCycles + r.Outputs*outputCycles
 }
 
 // stackBytes returns the cache that a stack of so many units works in, or 0 if there is no such stack.

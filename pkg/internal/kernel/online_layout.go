@@ -10,7 +10,7 @@ import "slices"
 type group struct {
 	row, finalRow      int
 	lastRow            int // the row whose update is still to be applied
-	lastX, nextX, endX int // offsets of that row, this one and the next
+	lastX, nextX, endX int //nolint:unused // the assembly's offsets of that row, this one and the next
 	hidden             []float32
 
 	tiles                []tile
