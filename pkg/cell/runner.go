@@ -6,8 +6,10 @@ import (
 	"io"
 	"runtime/debug"
 	"slices"
+	"sync"
 
 	"github.com/poda-mlp/poda/pkg/dataset"
+	"github.com/poda-mlp/poda/pkg/mlp"
 	"github.com/poda-mlp/poda/pkg/plugin"
 	"github.com/poda-mlp/poda/pkg/prune"
 	"github.com/poda-mlp/poda/pkg/train"
@@ -137,6 +139,9 @@ func (w *watchedReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// workspaces are reused, as making one is a good part of a tiny cell's work.
+var workspaces = sync.Pool{New: func() any { return new(mlp.Workspace) }}
+
 func (r *Runner) compute(ctx context.Context, s Spec, table *dataset.Table, from []byte, parent Result, run train.Runner) (result Result) {
 	defer func() {
 		if p := recover(); p != nil {
@@ -148,7 +153,8 @@ func (r *Runner) compute(ctx context.Context, s Spec, table *dataset.Table, from
 		return Failure(err.Error())
 	}
 	defer release()
-	w := work{Spec: s, Parts: parts, run: run, plugins: r.plugins}
+	w := work{Spec: s, Parts: parts, run: run, plugins: r.plugins, space: workspaces.Get().(*mlp.Workspace)}
+	defer workspaces.Put(w.space)
 	if s.Network.From != "" {
 		if w.start, err = startingNet(from, parts.Encoder); err != nil {
 			return Failure(err.Error())

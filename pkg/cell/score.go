@@ -17,7 +17,7 @@ func (w *work) error(net *mlp.Net, rows *dataset.Set) float64 {
 	if rows.Rows == 0 {
 		return math.NaN()
 	}
-	return train.Error(&w.space, net, rows)
+	return train.Error(w.space, net, rows)
 }
 
 // summarize returns the selected step's summary, and fills in the confusion counts.

@@ -44,7 +44,7 @@ type work struct {
 	run     train.Runner
 	plugins map[string]prune.Criterion
 
-	space  mlp.Workspace
+	space  *mlp.Workspace
 	detail Detail
 }
 
@@ -113,7 +113,7 @@ func (w *work) trainBase(ctx context.Context) (diverged bool, err error) {
 	if err != nil || out.Diverged {
 		return out.Diverged, err
 	}
-	errs := Errors{w.error(p.Net, w.Train), w.error(p.Net, w.Validation), w.error(p.Net, w.Test), train.Loss(&w.space, p.Net, w.Train)}
+	errs := Errors{w.error(p.Net, w.Train), w.error(p.Net, w.Validation), w.error(p.Net, w.Test), train.Loss(w.space, p.Net, w.Train)}
 	w.detail = Detail{Net: p.Net, Curve: out.Curve, Steps: []Step{{p.Net.Neurons(), p.Net.Weights(), out.Epochs, errs, errs}}}
 	return false, nil
 }

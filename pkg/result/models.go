@@ -2,11 +2,14 @@ package result
 
 import (
 	"archive/zip"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/poda-mlp/poda/pkg/model"
 	"github.com/poda-mlp/poda/pkg/study"
@@ -87,4 +90,53 @@ func (s *shelf) close() error {
 	}
 	defer func() { s.pack = nil }()
 	return errors.Join(s.pack.Close(), s.file.Close())
+}
+
+// A porter takes models to a shelf on another core, a load at a time and in order.
+// Encoding them takes as long as all the rest of writing the results.
+type porter struct {
+	shelf    *shelf
+	carrying errgroup.Group
+	load     []parcel
+	weights  int // in load
+}
+
+type parcel struct {
+	row   study.Row
+	model *model.Model
+}
+
+// A load is full at either size.
+const (
+	loadModels  = 256
+	loadWeights = 1 << 16
+)
+
+func (p *porter) put(row study.Row, m *model.Model) error {
+	p.load, p.weights = append(p.load, parcel{row, m}), p.weights+len(m.Net.W)
+	if len(p.load) < loadModels && p.weights < loadWeights {
+		return nil
+	}
+	return p.carry()
+}
+
+func (p *porter) carry() error {
+	if err := p.carrying.Wait(); err != nil {
+		return err
+	}
+	load := p.load
+	p.load, p.weights = nil, 0
+	p.carrying.Go(func() error {
+		for _, each := range load {
+			if err := p.shelf.put(each.row, each.model); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return nil
+}
+
+func (p *porter) close() error {
+	return cmp.Or(p.carry(), p.carrying.Wait(), p.shelf.close())
 }

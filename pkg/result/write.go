@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -14,7 +15,7 @@ import (
 type Records func(each func(index int, r Record) error) error
 
 // Write puts study.yaml, cells.csv, steps.csv, timings.csv and the models into dir, and returns the table.
-// It holds one cell's net at a time.
+// It holds only a few nets at a time.
 func Write(dir string, s *study.Study, records Records) (*Table, error) {
 	t, err := NewTable(s)
 	if err != nil {
@@ -30,7 +31,7 @@ func Write(dir string, s *study.Study, records Records) (*Table, error) {
 	steps := createCSV(filepath.Join(dir, "steps.csv"), "dataset,method,replicate,step,selected,neurons,weights,epochs,"+
 		"train_error_before,validation_error_before,test_error_before,loss_before,train_error,validation_error,test_error,loss")
 	timings := createCSV(filepath.Join(dir, "timings.csv"), "dataset,method,replicate,worker,code_path,seconds")
-	models := newShelf(filepath.Join(dir, "models"), t)
+	models := &porter{shelf: newShelf(filepath.Join(dir, "models"), t)}
 
 	err = records(func(index int, r Record) error {
 		row, detail, err := t.add(index, r)
@@ -44,7 +45,7 @@ func Write(dir string, s *study.Study, records Records) (*Table, error) {
 		writeSteps(steps, row, detail)
 		return models.put(row, &model.Model{Encoder: detail.Encoder, Net: detail.Net})
 	})
-	return t, errors.Join(err, steps.close(), timings.close(), models.close(), t.writeCells(filepath.Join(dir, "cells.csv")))
+	return t, errors.Join(cmp.Or(err, models.close()), steps.close(), timings.close(), t.writeCells(filepath.Join(dir, "cells.csv")))
 }
 
 func writeSteps(w *csvFile, row study.Row, detail *cell.Detail) {
