@@ -17,5 +17,5 @@ if [[ ${1:-} != slow ]]; then
 	run -run TestChaos -seeds "${1:-50}" -first-seed "${2:-1}"
 fi
 if [[ ${1:-slow} == slow ]]; then
-	run -run 'TestTenMinuteCell|TestBrokenTransfers|TestMillionCells' -slow
+	run -run 'TestTenMinuteCell|TestBrokenTransfers|TestMillionCells|TestStalledWatcher' -slow
 fi

@@ -223,8 +223,9 @@ func TestStalledWatcher(t *testing.T) {
 	}
 	n := c.nodes[0]
 	n.signal(syscall.SIGTERM)
-	// Slurm and Kubernetes kill what is left after some 10 s; so does this.
-	defer time.AfterFunc(10*time.Second, n.process.kill).Stop()
+	if *slow { // as Slurm or Kubernetes would; a loaded machine may need longer
+		defer time.AfterFunc(10*time.Second, n.kill).Stop()
+	}
 	n.exits(0)
 	c.boot(n)
 	for _, p := range stalled {

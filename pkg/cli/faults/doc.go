@@ -33,7 +33,7 @@
 //	Corrupt, newer or locked store                     TestRefusedStore
 //	Storage without working locks                      TestStorageWithoutLocks
 //	Ten-minute cell                                    TestTenMinuteCell *
-//	Stalled watcher at shutdown                        TestStalledWatcher
+//	Stalled watcher at shutdown (* in 10 s)            TestStalledWatcher
 //	Bad token, certificate or oversized study          coordinator.TestToken, TestCertificates, TestBadRequests
 //	1,000,000 cells on 200 workers                     TestMillionCells *
 //	Ctrl-C or SIGKILL a local run                      TestInterruptedRun, TestRunKilledWhileWriting

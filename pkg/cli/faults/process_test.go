@@ -44,7 +44,13 @@ func start(t *testing.T, name string, env []string, args ...string) *process {
 	go func() { _ = p.cmd.Wait(); close(p.exited) }()
 	t.Cleanup(func() {
 		p.kill()
-		if output := p.output(); t.Failed() {
+		output := p.output()
+		for _, words := range []string{"DATA RACE", "a call panicked"} {
+			if i := strings.Index(output, words); i >= 0 {
+				t.Errorf("%s: %.5000s", name, output[i:])
+			}
+		}
+		if t.Failed() {
 			t.Logf("%s (%s), %v:\n%s", name, strings.Join(args, " "), p.cmd.ProcessState, output[max(0, len(output)-3000):])
 		}
 	})
