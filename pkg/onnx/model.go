@@ -82,7 +82,10 @@ func (p *Perceptron) scaleColumns(columns []dataset.Column) error {
 		if c.Kind == dataset.Category {
 			return fmt.Errorf("column %q holds categories, but the graph takes numbers; give the columns as the model was trained on them", c.Name)
 		}
-		c.Kind, c.Offset, c.Scale = dataset.Number, 0, float32(scaler.scale[i])
+		if !c.Used() {
+			return fmt.Errorf("the graph takes column %q, which was left out; bring it back with --keep", c.Name)
+		}
+		c.Offset, c.Scale = 0, float32(scaler.scale[i])
 		if c.Scale != 0 {
 			c.Offset = float32(-scaler.shift[i] / scaler.scale[i])
 		}

@@ -66,7 +66,7 @@ def read(name: str, file: str) -> pd.DataFrame:
     raw = pd.DataFrame(line.replace(",", " ").split() for line in path.read_text().strip().splitlines())
     table = raw.drop(columns=[source.label, *source.drop]).astype(float).add_prefix("x")
     if name == "semeion":  # its label is ten one-hot columns
-        return table.assign(y=raw.iloc[:, source.label :].astype(int).to_numpy().argmax(axis=1))
+        return table.copy().assign(y=raw.iloc[:, source.label :].astype(int).to_numpy().argmax(axis=1))
     return table.assign(y=raw[source.label])
 
 
@@ -152,15 +152,14 @@ def print_table(rows: dict[str, dict[str, float]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=list(SOURCES))
     parser.add_argument("--cache", type=Path, required=True)
-    parser.add_argument("--seeds", type=int, default=5, help="at most this many for each data set")
+    parser.add_argument("--all", action="store_true", help="every data set and seed")
     args = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)
     rows = {}
-    for name in args.names:
+    for name in SOURCES if args.all else [name for name in SOURCES if name != "letter"]:
         runs = []
-        for seed in range(1, min(args.seeds, SOURCES[name].seeds) + 1):
+        for seed in range(1, SOURCES[name].seeds + 1) if args.all else [1]:
             folder = args.cache / f"{name}-{seed}"
             write_split(name, seed, folder)
             runs.append(compare(folder, seed))
