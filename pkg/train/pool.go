@@ -70,14 +70,25 @@ func (c *caller) acquire(ctx context.Context) error {
 
 // await waits in the queue of callers until granted is closed.
 func (c *caller) await(ctx context.Context, granted chan struct{}) error {
-	select {
-	case <-granted:
-		c.holding = true
+	if c.holding = waitFor(ctx, granted); c.holding {
 		return nil
-	case <-ctx.Done():
-		c.pool.change(func(p *Pool) { c.holding = !remove(&p.callers, granted) })
-		return ctx.Err()
 	}
+	c.pool.change(func(p *Pool) { c.holding = !remove(&p.callers, granted) })
+	return ctx.Err()
+}
+
+// waitFor reports whether done was closed before ctx ended. It asks ctx for its
+// error now and then, which a worker takes as a cell's sign of life.
+func waitFor(ctx context.Context, done <-chan struct{}) bool {
+	for ctx.Err() == nil {
+		select {
+		case <-done:
+			return true
+		case <-ctx.Done():
+		case <-time.After(time.Second):
+		}
+	}
+	return false
 }
 
 // release gives the core up, and leaves a task to be trained if it is not nil.
@@ -120,9 +131,7 @@ func (c *caller) run(ctx context.Context, p *Problem, config Config) (Outcome, e
 			return outcome, err
 		}
 		c.release(nil)
-		select {
-		case <-a.ready:
-		case <-ctx.Done():
+		if !waitFor(ctx, a.ready) {
 			return Outcome{}, ctx.Err()
 		}
 		if a.weights != nil { // or else its caller gave up
@@ -142,9 +151,7 @@ func (c *caller) train(ctx context.Context, p *Problem, config Config) (Outcome,
 	if !s.done() {
 		t := &task{ctx: ctx, session: s, fused: newFused(p, config), granted: make(chan struct{}), left: make(chan struct{})}
 		c.release(t)
-		select {
-		case <-t.left:
-		case <-ctx.Done():
+		if !waitFor(ctx, t.left) {
 			// A team may still be writing to the net.
 			c.pool.change(func(p *Pool) {
 				if p.withdraw(t) {
