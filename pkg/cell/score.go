@@ -50,7 +50,7 @@ func (w *work) summarize() Summary {
 
 // diverged returns a result that ranks last in every column.
 func (w *work) diverged() Result {
-	sizes, worst := w.sizes(), w.worstError()
+	sizes, worst := w.baseSizes(), w.worstError()
 	s := Summary{
 		Status: Diverged, TrainError: worst, ValidationError: worst, TestError: worst,
 		TestRows: w.Test.Rows, Weights: mlp.Parameters(sizes), Epochs: WorstEpochs,

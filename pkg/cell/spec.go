@@ -110,49 +110,6 @@ func (s Spec) Key() Key {
 // Same reports whether two sealed recipes give the same cells.
 func (r *Recipe) Same(other *Recipe) bool { return r.digest == other.digest }
 
-// Needs names the user's own code that the cell runs, or is empty. A Runner must offer it.
-func (r *Recipe) Needs() string {
-	if r.Method == nil {
-		return ""
-	}
-	return r.Method.Needs
-}
-
-// Lanes returns how many such cells one job needs at once to keep its core full.
-func (r *Recipe) Lanes() int {
-	if r.Method == nil {
-		return train.Lanes(r.Training, r.Network.Sizes)
-	}
-	return train.Lanes(r.Method.Retraining, r.Network.Sizes)
-}
-
-// Memory estimates the bytes that the cell needs.
-func (r *Recipe) Memory() int64 {
-	sizes, rows := r.Network.Sizes, r.Data.Rows
-	training := train.Memory(r.Training, sizes, rows)
-	if r.Method != nil {
-		training = max(training, train.Memory(r.Method.Retraining, sizes, rows)) + prune.Memory(r.Method.Use, r.Method.Options, sizes)
-	}
-	return training + r.dataBytes()
-}
-
-func (r *Recipe) dataBytes() int64 {
-	sizes := r.Network.Sizes
-	return 4 * int64(r.Data.Rows) * int64(sizes[0]+sizes[len(sizes)-1])
-}
-
-// Check reports, before anything is allocated, why the recipe cannot run on so many rows.
-func (r *Recipe) Check(trainRows, validationRows int) error {
-	sizes, acts := r.Network.Sizes, r.Network.acts(len(r.Network.Sizes)-1)
-	if err := train.Check(r.Training, sizes, acts, trainRows); err != nil || r.Method == nil {
-		return err
-	}
-	if err := train.Check(r.Method.Retraining, sizes, acts, trainRows); err != nil {
-		return fmt.Errorf("retraining: %w", err)
-	}
-	return prune.Check(r.Method.Use, r.Method.Options, sizes, acts, trainRows, validationRows)
-}
-
 // seed returns the seed of one use of randomness within the cell's replicate.
 // It does not depend on the method, so that paired methods differ in nothing else.
 func (s Spec) seed(use string) uint64 { return Seed(s.Data.Seed+uint64(s.Replicate), use) }

@@ -73,8 +73,8 @@ func (w *work) do(ctx context.Context, parent Result) (Result, error) {
 	return Result{summary, encoded}, err
 }
 
-// sizes returns the base net's. A replicate may see fewer levels of a category than the plan did.
-func (w *work) sizes() []int {
+// baseSizes returns the base net's. A replicate may see fewer levels of a category than the plan did.
+func (w *work) baseSizes() []int {
 	sizes := slices.Clone(w.Network.Sizes)
 	sizes[0], sizes[len(sizes)-1] = w.Train.In, w.Train.Out
 	return sizes
@@ -101,7 +101,7 @@ func (w *work) baseProblem() *train.Problem {
 	if p.Warm {
 		p.Net = w.start.Clone()
 	} else {
-		p.Net = w.fresh(w.sizes(), w.seed("weights"))
+		p.Net = w.fresh(w.baseSizes(), w.seed("weights"))
 	}
 	return p
 }

@@ -12,11 +12,7 @@ import (
 	"github.com/poda-mlp/poda/pkg/mlp"
 )
 
-const (
-	maxWidth   = 100_000
-	maxLayers  = 64
-	maxWeights = 100_000_000
-)
+const maxWidth = 100_000
 
 // Network describes the control net.
 type Network struct {
@@ -73,11 +69,8 @@ func (w Width) units(inputs, outputs int) int {
 }
 
 // resolve returns the net for data with these facts.
-func (n Network) resolve(facts dataset.Facts) (cell.Network, error) {
+func (n Network) resolve(facts dataset.Facts) cell.Network {
 	net := cell.Network{Sizes: []int{facts.Inputs}, Hidden: n.Activation, Output: n.Output, Init: n.Init, InitScale: n.InitScale}
-	if len(n.Hidden) > maxLayers {
-		return net, fmt.Errorf("%d hidden layers, and the limit is %d", len(n.Hidden), maxLayers)
-	}
 	for _, w := range n.Hidden {
 		net.Sizes = append(net.Sizes, w.units(facts.Inputs, facts.Outputs))
 	}
@@ -87,8 +80,5 @@ func (n Network) resolve(facts dataset.Facts) (cell.Network, error) {
 		net.Output = mlp.Logistic
 	}
 	net.Sizes = append(net.Sizes, facts.Outputs)
-	if slices.Max(net.Sizes) > maxWeights || mlp.Parameters(net.Sizes) > maxWeights {
-		return net, fmt.Errorf("a net of sizes %v has more than the limit of %d weights", net.Sizes, maxWeights)
-	}
-	return net, nil
+	return net
 }

@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/poda-mlp/poda/pkg/dataset"
 	"github.com/poda-mlp/poda/pkg/internal/keys"
@@ -64,7 +66,7 @@ func (p *parser) study(file string) *Study {
 	s := Defaults(keys.Fold(head.Protocol))
 	s.file, s.Name, p.base = file, stem(file), s.Training
 	p.Decode(root, []string{"datasets", "methods", "training", "retraining", "select"}, s)
-	p.checkName(cmp.Or(keys.Child(root, "name"), root), s.Name)
+	p.checkName(cmp.Or(keys.Child(root, "name"), root), &s.Name)
 
 	training, retraining := keys.Child(root, "training"), keys.Child(root, "retraining")
 	s.Training, s.Retraining = p.training(training), p.training(training, retraining)
@@ -132,7 +134,7 @@ func (p *parser) datasets(s *Study) {
 			d.Name = d.sourceName()
 		}
 		if p.Clean(n) {
-			p.checkName(n, d.Name)
+			p.checkName(n, &d.Name)
 			p.checkUnique(n, "dataset", d.Name, names)
 		}
 		s.Datasets = append(s.Datasets, d)
@@ -184,7 +186,7 @@ func (p *parser) methods(list *yaml.Node) []Method {
 		if !ok {
 			continue
 		}
-		p.checkName(n, m.Name)
+		p.checkName(n, &m.Name)
 		p.checkUnique(n, "method", m.Name, names)
 		if m.Use == Control && m.Training == nil && all[0].node == nil {
 			all[0] = m
@@ -232,9 +234,11 @@ func (p *parser) method(n *yaml.Node) (Method, bool) {
 	return m, true
 }
 
-func (p *parser) checkName(n *yaml.Node, name string) {
-	if strings.TrimSpace(name) == "" || len(name) > maxName || strings.ContainsFunc(name, unicode.IsControl) {
-		p.Errorf(n, "a name is one line of 1 to %d bytes, which %.80q is not", maxName, name)
+// checkName also composes the name's accents, so that it is one name however it was typed.
+func (p *parser) checkName(n *yaml.Node, name *string) {
+	*name = norm.NFC.String(*name)
+	if strings.TrimSpace(*name) == "" || len(*name) > maxName || !utf8.ValidString(*name) || strings.ContainsFunc(*name, unicode.IsControl) {
+		p.Errorf(n, "a name is one line of 1 to %d bytes, which %.80q is not", maxName, *name)
 	}
 }
 

@@ -90,6 +90,7 @@ func (p *Plan) add(d *Dataset) error {
 	if err != nil {
 		return s.errorAt(d.node, fmt.Errorf("%s: %w", d.Name, err))
 	}
+	task := d.Facts().Task
 	var recipes []*cell.Recipe
 	var errs []error
 	for _, c := range p.columns {
@@ -98,7 +99,7 @@ func (p *Plan) add(d *Dataset) error {
 		if c.method >= 0 {
 			m := &s.Methods[c.method]
 			r.Method, node = s.cellMethod(m), cmp.Or(m.node, node)
-			if err := cmp.Or(r.Check(sizes.Train, sizes.Validation), m.checkCode()); err != nil {
+			if err := cmp.Or(r.Check(task, sizes), m.checkCode()); err != nil {
 				errs = append(errs, s.errorAt(node, fmt.Errorf("%s on %s: %w", m.Name, d.Name, err)))
 				if c.method == 0 {
 					break // what is wrong with the control would be said again for each method
@@ -132,10 +133,10 @@ func (s *Study) recipe(d *Dataset) (r cell.Recipe, sizes dataset.Sizes, err erro
 	}
 	network := s.Network
 	network.Hidden = valueOr(d.Hidden, network.Hidden)
-	if r.Network, err = network.resolve(facts); d.Data != nil {
+	if r.Network = network.resolve(facts); d.Data != nil {
 		r.Network.From = d.Data.Model
 	}
-	return r, sizes, err
+	return r, sizes, nil
 }
 
 func (s *Study) cellMethod(m *Method) *cell.Method {

@@ -73,14 +73,18 @@ func TestFaults(t *testing.T) {
 		gaussian + "network: {hidden: []}":      "on gaussian-1: random removes hidden neurons and this net has none",
 		gaussian + "training: {momentum: 1}":    "s.yaml:2:11: momentum must be below 1",
 
-		gaussian + "network: {hidden: [99999, 99999]}":                      "more than the limit of 100000000 weights",
-		gaussian + "methods: [{use: control, training: rprop}]":             `s.yaml:2:11: "control" is the name of`,
-		gaussian + "methods: [{use: plugin, plugin: mine}]":                 `--plugin "mine=COMMAND"`,
-		gaussian + "training: levenberg-marquardt\nnetwork: {hidden: 9000}": "s.yaml:1:12: control on gaussian-1: levenberg-marquardt on",
-		"datasets: [{generate: xor, file: a.csv}]":                          "this has generate and file",
-		"datasets: [{generate: xor}, {generate: XOR}]":                      `a dataset named "xor" is already`,
-		"datasets: [{uci: pendigit}]":                                       `did you mean "pendigits"?`,
-		"datasets: [{file: a.csv}]":                                         "a coordinator opens no files",
+		gaussian + "methods: [{use: fixed, hidden: [99999, 99999]}]": "fixed on gaussian-1: a net of sizes [2 99999 99999 2]",
+		gaussian + "methods: [fixed, plugin]":                        "\ns.yaml:2:18: ",
+		"datasets: [{file: a, data: {table: b, rows: 99, distinct: 99, inputs: 2, outputs: 1, task: regression}}]\nretraining: {balance_classes: yes}": "retraining: class_weights and balance_classes need classes",
+		"datasets: [{generate: xor, name: \u00e9}, {generate: xor, name: e\u0301}]":                                                                    "is already on line 1",
+		gaussian + "network: {hidden: [99999, 99999]}":                                                                                                 "more than the limit of 100000000 weights",
+		gaussian + "methods: [{use: control, training: rprop}]":                                                                                        `s.yaml:2:11: "control" is the name of`,
+		gaussian + "methods: [{use: plugin, plugin: mine}]":                                                                                            `--plugin "mine=COMMAND"`,
+		gaussian + "training: levenberg-marquardt\nnetwork: {hidden: 9000}":                                                                            "s.yaml:1:12: control on gaussian-1: levenberg-marquardt on",
+		"datasets: [{generate: xor, file: a.csv}]":                                                                                                     "this has generate and file",
+		"datasets: [{generate: xor}, {generate: XOR}]":                                                                                                 `a dataset named "xor" is already`,
+		"datasets: [{uci: pendigit}]":                                                                                                                  `did you mean "pendigits"?`,
+		"datasets: [{file: a.csv}]":                                                                                                                    "a coordinator opens no files",
 	} {
 		s, err := Parse("s.yaml", []byte(text))
 		if err == nil {

@@ -61,13 +61,16 @@ func (d *Document) Validate(n *yaml.Node, v any) {
 	}
 }
 
-// Clean reports whether no fault has been found on the lines of n.
+// Clean reports whether no fault has been found within n.
 func (d *Document) Clean(n *yaml.Node) bool {
 	last := n
 	for len(last.Content) > 0 {
 		last = last.Content[len(last.Content)-1]
 	}
-	return !slices.ContainsFunc(d.faults, func(f fault) bool { return f.line >= n.Line && f.line <= last.Line })
+	return !slices.ContainsFunc(d.faults, func(f fault) bool {
+		at := []int{f.line, f.column}
+		return slices.Compare(at, []int{n.Line, n.Column}) >= 0 && slices.Compare(at, []int{last.Line, last.Column}) <= 0
+	})
 }
 
 func (d *Document) value(n *yaml.Node, v reflect.Value, f Field) {
