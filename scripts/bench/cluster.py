@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -151,7 +152,7 @@ def million(b: Bench) -> Rows:
         while (done := b.status("study")["done"]) < fifth * cells // 5:
             time.sleep(0.25)
         marks.append((done, time.perf_counter()))
-    rates = [(n - m) / (t - s) for (m, s), (n, t) in zip(marks, marks[1:], strict=False)]
+    rates = [(n - m) / (t - s) for (m, s), (n, t) in pairwise(marks)]
     yield f"{cells:,} tiny cells on two worker processes, thousands a second in each fifth", ", ".join(f"{r / 1000:.0f}" for r in rates)
     yield "Fetching them, to the report", f"{timed(b.poda, 'results', 'study', b.join, '--out=out'):.1f} s"
     yield "The coordinator's peak memory", peak_megabytes(coordinator)
