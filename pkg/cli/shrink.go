@@ -51,6 +51,8 @@ Running again into the same folder resumes.`,
 	cmd.Flags().StringVar(&f.test, "test", "", "take the test rows from this `FILE`")
 	cmd.Flags().StringVar(&f.from, "from", "", "start from your own perceptron, in this ONNX `FILE`")
 	cmd.Flags().Float64Var(&tolerance, "tolerance", 0, "error allowed above the reference's, in `POINTS` (default 1); for regression, in percent of its RMSE (default 5)")
+	cmd.Flags().BoolVar(&f.search.TestLast, "test-last", false, "test on the last quarter of the rows, as for a time series")
+	cmd.Flags().BoolVar(&f.search.SeparateRepeats, "separate-repeats", false, "let identical rows fall on both sides of a split")
 	cmd.Flags().Uint64Var(&f.search.Seed, "seed", 1, "fixes the split and every other random choice")
 	return cmd
 }

@@ -101,7 +101,7 @@ func (s Split) Check(f Facts) (Sizes, error) {
 	return z, nil
 }
 
-const repeatsAdvice = "set split.separate_repeats to let identical rows fall on both sides"
+const repeatsAdvice = "set split.separate_repeats (for shrink, --separate-repeats) to let identical rows fall on both sides"
 
 // testRows rounds up, less the error of a product such as 100 × 0.07.
 func testRows(rows int, share float64) int {

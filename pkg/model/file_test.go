@@ -1,6 +1,7 @@
 package model
 
 import (
+	_ "embed"
 	"math"
 	"strings"
 	"testing"
@@ -36,44 +37,9 @@ func TestAModelSurvivesItsFile(t *testing.T) {
 }
 
 // version1 must stay readable, and is what Encode writes.
-const version1 = `{
-  "format": "poda-model",
-  "version": 1,
-  "encoder": {
-    "columns": [
-      {
-        "name": "heat",
-        "kind": "number",
-        "fill": 24,
-        "offset": 20,
-        "scale": 0.5
-      },
-      {
-        "name": "mode",
-        "kind": "category",
-        "levels": [
-          "eco"
-        ]
-      },
-      {
-        "name": "state",
-        "kind": "label"
-      }
-    ],
-    "header": true,
-    "classes": [
-      "fine",
-      "hot"
-    ]
-  },
-  "layers": [
-    {"activation": "softmax", "units": [
-      [0,0,0],
-      [1,-4,-0.5]
-    ]}
-  ]
-}
-`
+//
+//go:embed testdata/version1.json
+var version1 string
 
 func sample(t testing.TB) *Model {
 	t.Helper()

@@ -28,6 +28,9 @@ type Options struct {
 	// percent of its RMSE. Nil means 1 point, or 5%.
 	Tolerance *float64
 
+	TestLast        bool // test on the file's last rows, as for a time series, and not on random ones
+	SeparateRepeats bool // let identical rows fall on both sides of a split
+
 	From *onnx.Perceptron // the reference, in place of one trained here
 }
 
@@ -35,6 +38,8 @@ const (
 	testShare      = 0.25
 	folds          = 5
 	validationRows = 3000 // folds are added until they hold this many rows together
+	manyInputs     = 128  // beyond these a fold is dear, and fewFolds are used at most
+	fewFolds       = 3
 	maxWeights     = 1_000_000
 )
 
@@ -64,7 +69,7 @@ func Plan(t *dataset.Table, o Options) (*Search, error) {
 			return nil, fmt.Errorf("the tolerance must be a number from 0 up, not %v", s.tolerance)
 		}
 	}
-	rows, err := s.planFolds()
+	rows, err := s.planFolds(o)
 	if err != nil {
 		return nil, err
 	}
@@ -86,9 +91,12 @@ func Plan(t *dataset.Table, o Options) (*Search, error) {
 }
 
 // planFolds sets the split and the replicates, and returns the number of rows that are not for testing.
-func (s *Search) planFolds() (rows int, err error) {
+func (s *Search) planFolds(o Options) (rows int, err error) {
 	st, facts := s.study, s.table.Facts()
-	st.Split = dataset.Split{Test: testShare, ValidationFolds: folds, Refit: true, Order: dataset.Random, Stratify: true}
+	st.Split = dataset.Split{Test: testShare, ValidationFolds: folds, Refit: true, Order: dataset.Random, Stratify: true, SeparateRepeats: o.SeparateRepeats}
+	if o.TestLast {
+		st.Split.Order = dataset.FileThenRandom
+	}
 	if facts.Groups > 0 {
 		st.Split.ValidationFolds = max(2, min(folds, facts.Groups/2))
 	}
@@ -97,6 +105,9 @@ func (s *Search) planFolds() (rows int, err error) {
 		return 0, err
 	}
 	st.Replicates = 1 + min(st.Split.ValidationFolds, 1+(validationRows-1)/max(sizes.Validation, 1))
+	if facts.Inputs > manyInputs {
+		st.Replicates = min(st.Replicates, 1+fewFolds)
+	}
 	_, err = s.parts(1, st.Scaling) // groups can make a split impossible in ways that the facts do not show
 	return sizes.Train + sizes.Validation, err
 }
@@ -109,7 +120,7 @@ func (s *Search) parts(replicate int, scaling dataset.Scaling) (*dataset.Parts, 
 // planReference sets a wide net that trains to the end under weight decay. It never stops on
 // validation rows, so those stay fit to judge it, and the net on all rows is trained as the others are.
 func (s *Search) planReference(rows int) {
-	const width, firstLayer, leastEpochs, leastSteps = 100, 200_000, 40, 1500
+	const width, firstLayer, leastEpochs, leastSteps = 100, 200_000, 40, 1000
 	facts, st := s.table.Facts(), s.study
 	st.Network.Hidden = study.Widths(max(16, min(max(width, 2*facts.Outputs), firstLayer/facts.Inputs)))
 	st.Network.Activation = mlp.ReLU
@@ -146,7 +157,6 @@ func (s *Search) startFrom(p *onnx.Perceptron) error {
 
 // planRace sets the ways to a small net.
 func (s *Search) planRace(rows int) {
-	const manyRows = 50_000 // from here on, one pass after a cut is enough
 	st := s.study
 	st.Methods, st.Schedule = []study.Method{study.NewMethod(study.Control)}, prune.Schedule{Share: 0.15}
 	st.Select = prune.Tolerance(s.tolerance) // only tells the paths when to give up
@@ -157,9 +167,18 @@ func (s *Search) planRace(rows int) {
 	}{{"pruned reference", nil}, {"narrow net from scratch", &[]int{narrow}}, {"linear net from scratch", &[]int{}}} {
 		m := study.NewMethod("distill")
 		options := m.Options.(*prune.Distill)
-		if m.Name, options.Hidden = racer.name, racer.hidden; rows >= manyRows {
-			options.Epochs = 1
-		}
+		m.Name, options.Hidden, options.Epochs = racer.name, racer.hidden, epochsAfterCut(rows)
 		st.Methods = append(st.Methods, m)
 	}
+}
+
+// epochsAfterCut gives more passes where few folds leave time for them, and one where that is long enough.
+func epochsAfterCut(rows int) int {
+	switch {
+	case rows >= 100_000:
+		return 1
+	case rows >= 5000 && rows < 40_000:
+		return 4
+	}
+	return 2
 }
