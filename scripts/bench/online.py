@@ -48,10 +48,10 @@ def time_jax(shape: Shape) -> float:
 
 
 def time_poda(shape: Shape, nets: int, path: str, guess: float) -> float:
-    """Return ns per row and net, for trainings of about 0.1 s and at least 4 epochs."""
-    epochs = max(4, round(1e8 / (guess * ROWS * nets)))
+    """Return ns per row and net, for trainings of about 0.2 s and at least 10 epochs."""
+    epochs = max(10, round(2e8 / (guess * ROWS * nets)))
     flags = [f"-batch.shape={gobench.name(shape)}", f"-batch.rows={ROWS}", f"-online.nets={nets}"]
-    flags += [f"-online.path={path}", f"-test.benchtime={epochs}x", "-test.count=3"]
+    flags += [f"-online.path={path}", f"-test.benchtime={epochs}x", "-test.count=2"]
     return min(gobench.measure(TESTS, "^BenchmarkOnline$/^plain$", "ns/row", *flags))
 
 

@@ -16,9 +16,6 @@ type tile struct {
 
 type source struct{ x, y, rowWeights *float32 }
 
-// followedSets is how many sets of rows a processor prefetches unasked.
-const followedSets = 4
-
 // tileShape returns the floats in a slot and the tiles in a block.
 func (r OnlineRule) tileShape(lanes int) (slot, widest int) {
 	if r.Full {
@@ -58,9 +55,7 @@ func (o *Online) loadTiles() {
 			block[0].shared = 1
 		}
 	}
-	if o.setCount = len(o.sets); o.setCount <= followedSets {
-		o.setCount = 0
-	}
+	o.setCount = len(o.sets)
 }
 
 // connect gives net i its tiles and its rows.
