@@ -33,6 +33,7 @@ const (
 type report struct {
 	study      string
 	cell       uint32
+	version    uint32
 	arithmetic string
 	record     *pb.Record
 	digest     uint64
@@ -266,14 +267,14 @@ func (d *draft) end(st *ledger.Study, cell uint32) bool {
 }
 
 func (d *draft) report(st *ledger.Study, r report) {
-	if cmp.Or(st.Arithmetic, d.byStudy[st.Id].GetArithmetic(), r.arithmetic) != r.arithmetic {
+	if r.version != st.CellVersion || cmp.Or(st.Arithmetic, d.byStudy[st.Id].GetArithmetic(), r.arithmetic) != r.arithmetic {
 		return
 	}
 	if r.record.Status == pb.CellStatus_CELL_STATUS_FAILED {
 		d.fail(st, r.cell, r.record.Message, r.record.Worker)
 		return
 	}
-	key, pack := d.plans[st.Id].Key(int(r.cell)), d.pack(r.arithmetic)
+	key, pack := cellKey(st.Definition, r.cell), d.pack(r.arithmetic)
 	first, recorded := d.state.Find(r.arithmetic, key)
 	var firstWorker string
 	if earlier, ok := pack.find(key); ok {

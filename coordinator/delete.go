@@ -46,22 +46,17 @@ func (s services) DeleteStudy(ctx context.Context, request *pb.DeleteStudyReques
 // packsOnlyOf returns the packs that no other study has a result in.
 func (l *leader) packsOnlyOf(id string) (packs []string) {
 	used := map[string]bool{}
-	for _, d := range l.definitions(func(st *ledger.Study) bool { return st.Id != id }) {
-		p, err := l.plan(d)
-		if err != nil {
-			return nil // it is of another poda, so any pack may be one of its own
-		}
-		l.replica.View(func(s *ledger.State) {
-			st := s.Study(d.Id)
+	l.replica.View(func(s *ledger.State) {
+		packs = s.Packs()
+		for _, st := range s.Studies() {
 			for i := range st.Cells {
-				if st.Done(i) {
-					at, _ := s.Find(st.Arithmetic, p.Key(int(i)))
+				if st.Done(i) && st.Id != id {
+					at, _ := s.Find(st.Arithmetic, cellKey(st.Definition, i))
 					used[at.Pack] = true
 				}
 			}
-		})
-	}
-	l.replica.View(func(s *ledger.State) { packs = s.Packs() })
+		}
+	})
 	return slices.DeleteFunc(packs, func(hash string) bool { return used[hash] })
 }
 

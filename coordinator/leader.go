@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -14,7 +15,6 @@ import (
 	"github.com/poda-mlp/poda/coordinator/internal/ledger"
 	"github.com/poda-mlp/poda/coordinator/internal/replica"
 	"github.com/poda-mlp/poda/coordinator/internal/schedule"
-	"github.com/poda-mlp/poda/pkg/cell"
 	"github.com/poda-mlp/poda/pkg/study"
 	pb "github.com/poda-mlp/poda/proto/poda/v1"
 )
@@ -181,11 +181,10 @@ func (l *leader) plan(d *pb.Definition) (*plan, error) {
 	if p, ok := l.plans.Load(d.Id); ok {
 		return p.(*plan), nil
 	}
-	if d.CellVersion != cell.Version {
-		return nil, status.Errorf(codes.FailedPrecondition,
-			"study %s was submitted to a poda with numerics version %d, and this one has version %d; use that poda, or submit the study again", d.Id, d.CellVersion, cell.Version)
-	}
 	p, err := parse("study "+d.Id, d.Yaml)
+	if err == nil && (p.Len() != int(d.Cells) || p.Width() != int(d.Width)) {
+		err = fmt.Errorf("study %s was submitted to a poda that numbers its cells in another way", d.Id)
+	}
 	if err != nil {
 		return nil, status.Error(codes.FailedPrecondition, err.Error())
 	}

@@ -53,14 +53,14 @@ func (p *packWriter) find(key ledger.Key) (r report, ok bool) {
 
 // records returns the records of the first of a study's cells, as many as make about
 // one message and at least one. That of a cell which has not ended is nil.
-func (l *leader) records(ctx context.Context, p *plan, cells []uint32) (records []*pb.Record, err error) {
+func (l *leader) records(ctx context.Context, d *pb.Definition, cells []uint32) (records []*pb.Record, err error) {
 	if len(cells) == 0 {
 		return nil, nil
 	}
 	var places []ledger.Location
 	var slots []int
 	var forgotten bool
-	err = l.view(p.definition.Id, func(s *ledger.State, st *ledger.Study) {
+	err = l.view(d.Id, func(s *ledger.State, st *ledger.Study) {
 		for size := 0; size < wire.BatchBytes && len(records) < len(cells); {
 			i := cells[len(records)]
 			var record *pb.Record
@@ -68,7 +68,7 @@ func (l *leader) records(ctx context.Context, p *plan, cells []uint32) (records 
 				record = &pb.Record{Status: pb.CellStatus_CELL_STATUS_FAILED, Message: failure.Message, Worker: failure.Worker}
 				size += wire.RecordBytes(record)
 			} else if st.Done(i) {
-				at, ok := s.Find(st.Arithmetic, p.Key(int(i)))
+				at, ok := s.Find(st.Arithmetic, cellKey(d, i))
 				places, slots, size = append(places, at), append(slots, len(records)), size+int(at.End-at.Start)
 				forgotten = forgotten || !ok
 			}

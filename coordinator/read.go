@@ -90,7 +90,7 @@ func (l *leader) scan(ctx context.Context, p *plan, start, end int, use func([]*
 		for i := start; i < min(end, start+step); i++ {
 			cells = append(cells, uint32(i))
 		}
-		records, err := l.records(ctx, p, cells)
+		records, err := l.records(ctx, p.definition, cells)
 		if err != nil {
 			return err
 		}

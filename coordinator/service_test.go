@@ -74,6 +74,44 @@ func TestOtherNumerics(t *testing.T) {
 	wantCode(t, err, codes.FailedPrecondition, "protocol")
 }
 
+func TestStoredKeysAreThePlans(t *testing.T) {
+	text := strings.Replace(tinyText(3, "saliency"), "{generate: xor}", "{generate: xor}, {generate: gaussian-1}", 1)
+	plan, keys := got(got(study.Parse("s", []byte(text)))(t).Plan())(t), got(coordinator.CellKeys(text))(t)
+	for i := range plan.Len() {
+		if keys[i] != plan.Key(i) {
+			t.Errorf("cell %d has the key %x, want %v", i, keys[i], plan.Key(i))
+		}
+	}
+}
+
+func TestStudyOfAnotherVersionStaysReadable(t *testing.T) {
+	const version = cell.Version + 1
+	v, ctx := startVoter(t, coordinator.Options{}), t.Context()
+	c, old := v.client(t), serial(t, tiny(t, 2))[0]
+	old.Epochs = 1234
+	w := newPuppet(t, v, &pb.Worker{Name: "old", CellVersion: version, Arithmetic: cell.Arithmetic()})
+	id := got(v.SubmitAsOtherPoda(ctx, tinyText(2), version))(t)
+	w.report(id, old)
+	check(t, v.Close())
+
+	v = startVoter(t, coordinator.Options{Dir: v.dir})
+	v.work(t)
+	again := finish(t, c, tiny(t, 2))
+	wantSerial(t, c, again.ID, tiny(t, 2))
+	if freed := got(c.Delete(ctx, again.ID))(t); freed == 0 {
+		t.Error("the old study kept the new one's results from being freed")
+	}
+	if p := got(c.Progress(ctx, id))(t); p.Done != 1 || !strings.Contains(p.Waiting, fmt.Sprint("numerics version ", version)) {
+		t.Errorf("%+v", p)
+	}
+	studies := pb.NewStudyServiceClient(v.conn(t))
+	listed := got(studies.ListCells(ctx, &pb.ListCellsRequest{Id: id}))(t).Cells
+	if all := results(t, c, id); len(all) != 1 || all[0].Epochs != 1234 || !bytes.Equal(all[0].Detail, old.Detail) || listed[0].Record.Epochs != 1234 {
+		t.Errorf("read %v, and listed %v", all, listed)
+	}
+	got(studies.GetAnalysis(ctx, &pb.GetAnalysisRequest{Id: id}))(t)
+}
+
 func TestStudyStartsAfreshInTheArithmeticAtHand(t *testing.T) {
 	v, s := startVoter(t, coordinator.Options{}), tiny(t, 2)
 	c := v.client(t)

@@ -101,7 +101,7 @@ func (s *session) join(h *pb.Hello) {
 	s.schedule.Dispatch()
 	s.log.Info("worker joined", "worker", p.Name, "jobs", p.Jobs, "code_path", p.CodePath, "cells", s.worker.Cells())
 	if p.CellVersion != cell.Version {
-		s.log.Warn("a worker has other numerics, and will get no cells", "worker", p.Name, "its_version", p.CellVersion, "version", cell.Version)
+		s.log.Warn("a worker has other numerics, and will get no cells of new studies", "worker", p.Name, "its_version", p.CellVersion, "version", cell.Version)
 	}
 }
 
@@ -151,7 +151,7 @@ func (s *session) read(results []*pb.Results) (reports []report, err error) {
 				return nil, status.Errorf(codes.InvalidArgument, "the record of cell %d lacks a status or a time", r.Index)
 			}
 			record.Worker, record.CodePath = s.profile.Name, s.profile.CodePath
-			reports = append(reports, report{group.Study, r.Index, s.profile.Arithmetic, record, wire.Digest(record)})
+			reports = append(reports, report{group.Study, r.Index, s.profile.CellVersion, s.profile.Arithmetic, record, wire.Digest(record)})
 		}
 	}
 	return reports, nil
@@ -186,7 +186,7 @@ func (s *session) report(reports []report) (studies []*schedule.Study) {
 	for _, r := range reports {
 		// The result of a study that has ended is still compared with the recorded one.
 		st := s.schedule.Study(r.study)
-		if st == nil && s.profile.CellVersion == cell.Version || st != nil && s.schedule.Report(s.worker, st, r.cell, r.record.Seconds) {
+		if st == nil || s.schedule.Report(s.worker, st, r.cell, r.record.Seconds) {
 			s.batch.add(r)
 		}
 		if st != nil && !slices.Contains(studies, st) {
@@ -309,7 +309,7 @@ func (s *session) lease(cells *pb.Cells) (*pb.Lease, error) {
 			parents = append(parents, uint32(parent))
 		}
 	}
-	records, err := s.records(s.ctx, p, parents)
+	records, err := s.records(s.ctx, p.definition, parents)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package coordinator
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -56,8 +57,22 @@ func define(text string) (*plan, error) {
 	p.definition = &pb.Definition{
 		Id:   blob.Hash(fmt.Appendf(nil, "%d\n%s", cell.Version, canonical))[:idDigits],
 		Name: p.study.Name, Yaml: string(canonical), Cells: uint32(p.Len()), CellVersion: cell.Version, Blobs: p.Tables(),
+		Replicates: uint32(p.study.Replicates), Width: uint32(p.Width()),
+	}
+	for first := 0; first < p.Len(); first += p.study.Replicates * p.Width() {
+		for column := range p.Width() {
+			digest := p.Spec(first + column).Digest()
+			p.definition.Recipes = append(p.definition.Recipes, digest[:]...)
+		}
 	}
 	return p, err
+}
+
+// cellKey returns the key that a study's cell had when the study was submitted.
+func cellKey(d *pb.Definition, i uint32) ledger.Key {
+	block, column := i/d.Width, i%d.Width
+	recipe := block/d.Replicates*d.Width + column
+	return cell.Key(d.Recipes[recipe*sha256.Size:]).Replicate(int(block % d.Replicates))
 }
 
 // shareData puts a study's datasets on a majority of the disks.
@@ -99,7 +114,7 @@ func (l *leader) submit(p *plan, request *pb.SubmitStudyRequest) error {
 		return err
 	}
 	l.log.Info("study submitted", "study", c.Definition.Id, "name", c.Definition.Name, "cells", c.Definition.Cells, "reused", ledger.Bitmap(c.Done).Count())
-	l.plans.LoadOrStore(c.Definition.Id, p)
+	l.plans.Store(c.Definition.Id, p)
 	l.reschedule(p, 0)
 	return nil
 }
@@ -141,7 +156,7 @@ func recorded(s *ledger.State, p *plan, arithmetic string) ledger.Bitmap {
 	}
 	for i := range p.Len() {
 		if parent := p.Parent(i); parent < 0 || done.Has(uint32(parent)) {
-			if _, ok := s.Find(arithmetic, p.Key(i)); ok {
+			if _, ok := s.Find(arithmetic, cellKey(p.definition, uint32(i))); ok {
 				done.Set(uint32(i))
 			}
 		}

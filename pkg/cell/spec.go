@@ -100,10 +100,17 @@ func digest(v any) (Key, error) {
 }
 
 // Key returns the cell's identity. Names play no part, but for the dataset's in its seed.
-func (s Spec) Key() Key {
+func (s Spec) Key() Key { return s.digest.Replicate(s.Replicate) }
+
+// Digest returns the identity of a sealed recipe.
+func (r *Recipe) Digest() Key { return r.digest }
+
+// Replicate returns the key of one replicate of the recipe with this digest. Stores
+// find their results by it, whichever poda made the digest, so it must never change.
+func (k Key) Replicate(replicate int) Key {
 	var text [sha256.Size + 8]byte
-	copy(text[:], s.digest[:])
-	binary.BigEndian.PutUint64(text[sha256.Size:], uint64(s.Replicate))
+	copy(text[:], k[:])
+	binary.BigEndian.PutUint64(text[sha256.Size:], uint64(replicate))
 	return sha256.Sum256(text[:])
 }
 

@@ -166,7 +166,14 @@ type Definition struct {
 	// The version of the numerics that its cells' keys stand for.
 	CellVersion uint32 `protobuf:"varint,5,opt,name=cell_version,json=cellVersion,proto3" json:"cell_version,omitempty"`
 	// Hashes of the datasets that it cites.
-	Blobs         []string `protobuf:"bytes,6,rep,name=blobs,proto3" json:"blobs,omitempty"`
+	Blobs []string `protobuf:"bytes,6,rep,name=blobs,proto3" json:"blobs,omitempty"`
+	// Cells are numbered by dataset, then replicate, then column. This is the count of replicates.
+	Replicates uint32 `protobuf:"varint,7,opt,name=replicates,proto3" json:"replicates,omitempty"`
+	// The count of columns.
+	Width uint32 `protobuf:"varint,8,opt,name=width,proto3" json:"width,omitempty"`
+	// The digest of each dataset's and column's recipe, 32 bytes each. Cells' keys come
+	// from these, so a later poda finds the results even if it would make other digests.
+	Recipes       []byte `protobuf:"bytes,9,opt,name=recipes,proto3" json:"recipes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -239,6 +246,27 @@ func (x *Definition) GetCellVersion() uint32 {
 func (x *Definition) GetBlobs() []string {
 	if x != nil {
 		return x.Blobs
+	}
+	return nil
+}
+
+func (x *Definition) GetReplicates() uint32 {
+	if x != nil {
+		return x.Replicates
+	}
+	return 0
+}
+
+func (x *Definition) GetWidth() uint32 {
+	if x != nil {
+		return x.Width
+	}
+	return 0
+}
+
+func (x *Definition) GetRecipes() []byte {
+	if x != nil {
+		return x.Recipes
 	}
 	return nil
 }
@@ -861,7 +889,7 @@ const file_poda_v1_store_proto_rawDesc = "" +
 	"\x06commit\x18\x03 \x01(\v2\x16.poda.v1.CommitCommandH\x00R\x06commit\x12\x18\n" +
 	"\x06cancel\x18\x04 \x01(\tH\x00R\x06cancel\x120\n" +
 	"\x06delete\x18\x05 \x01(\v2\x16.poda.v1.DeleteCommandH\x00R\x06deleteB\x06\n" +
-	"\x04kind\"\x93\x01\n" +
+	"\x04kind\"\xe3\x01\n" +
 	"\n" +
 	"Definition\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
@@ -869,7 +897,12 @@ const file_poda_v1_store_proto_rawDesc = "" +
 	"\x04yaml\x18\x03 \x01(\tR\x04yaml\x12\x14\n" +
 	"\x05cells\x18\x04 \x01(\rR\x05cells\x12!\n" +
 	"\fcell_version\x18\x05 \x01(\rR\vcellVersion\x12\x14\n" +
-	"\x05blobs\x18\x06 \x03(\tR\x05blobs\"\xb8\x01\n" +
+	"\x05blobs\x18\x06 \x03(\tR\x05blobs\x12\x1e\n" +
+	"\n" +
+	"replicates\x18\a \x01(\rR\n" +
+	"replicates\x12\x14\n" +
+	"\x05width\x18\b \x01(\rR\x05width\x12\x18\n" +
+	"\arecipes\x18\t \x01(\fR\arecipes\"\xb8\x01\n" +
 	"\rSubmitCommand\x123\n" +
 	"\n" +
 	"definition\x18\x01 \x01(\v2\x13.poda.v1.DefinitionR\n" +
