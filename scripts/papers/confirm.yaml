@@ -20,7 +20,7 @@ datasets:
   - uci: semeion
 methods:
   - weighted-least-squares
-  - {use: weighted-least-squares, name: with one-se, select: one-se}
+  - {use: weighted-least-squares, name: wls-one-se, select: one-se}
   - brute-force
   - unit-magnitude
   - random

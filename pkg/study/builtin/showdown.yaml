@@ -27,6 +27,7 @@ methods:
   - signed-activity
   - least-squares
   - weighted-least-squares
+  - {use: weighted-least-squares, name: wls-one-se, select: one-se}
   - unit-obs
   - taylor
   - geometric-median
