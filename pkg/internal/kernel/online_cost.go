@@ -86,7 +86,7 @@ func (r OnlineRule) stackCycles(units []int) int {
 
 // cyclesOfStack counts the interleaving of the rows as two more units.
 func (r OnlineRule) cyclesOfStack(units int) int {
-	return (stackUnits(units)+2)*r.depth()*slotCycles + r.Outputs*outputCycles
+	return (units+2)*r.depth()*slotCycles + r.Outputs*outputCycles
 }
 
 // stackBytes returns the cache that a stack of so many units works in, or 0 if there is no such stack.

@@ -5,7 +5,7 @@ import "slices"
 // A stack is up to a vector's worth of narrow nets, one in each lane. A row of
 // its slots has one for each unit of the widest, rounded up to an even number.
 type stack struct {
-	units        int
+	units        int // of the widest
 	stride       int // bytes from row to row
 	lanes        int // the offset of its outputs' lanes
 	w            []float32
@@ -26,7 +26,7 @@ func (o *Online) loadStacks() {
 	r, lanes, hidden := o.rule, o.lanes, 0
 	for nets := range slices.Chunk(o.nets, lanes) {
 		units := stackUnits(nets[0].Units)
-		o.stacks = append(o.stacks, stack{units: units, stride: 4 * units * lanes, lanes: 4 * len(o.stacks) * r.Outputs * lanes})
+		o.stacks = append(o.stacks, stack{units: nets[0].Units, stride: 4 * units * lanes, lanes: 4 * len(o.stacks) * r.Outputs * lanes})
 		hidden += units * r.depth() * lanes
 	}
 	o.slot, o.stackCount = lanes, len(o.stacks)
@@ -41,10 +41,10 @@ func (o *Online) loadStacks() {
 			i := k*lanes + lane
 			s.fromX[lane], s.fromY[lane] = r.rows(o.nets[min(i, len(o.nets)-1)])
 			if i < len(o.nets) {
-				o.pack(i, func(j int) (at, stride int) { return first + j*lanes + lane, s.units * lanes })
+				o.pack(i, func(j int) (at, stride int) { return first + j*lanes + lane, s.stride / 4 })
 			}
 		}
-		first += s.units * r.depth() * lanes
+		first += s.stride / 4 * r.depth()
 	}
 }
 

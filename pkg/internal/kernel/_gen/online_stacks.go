@@ -13,7 +13,9 @@ func (o *online) stacks() {
 				o.Advance(w, 4*o.Bytes)
 				o.Advance(left, -4)
 			})
-			o.If(Is(left, ">", 0), func() { o.sweepStack(s, w, 2) })
+			o.If(Is(left, ">", 0), func() {
+				o.Switch(left, 1, 3, func(n int) { o.sweepStack(s, w, n) })
+			})
 		})
 		o.eachStack(o.stackOutputs)
 	})
