@@ -59,11 +59,8 @@ Running again into the same folder resumes.`,
 
 func (a *app) shrink(ctx context.Context, data string, f shrinkFlags) error {
 	name, _, _ := strings.Cut(strings.TrimLeft(filepath.Base(strings.TrimPrefix(data, "uci:")), "."), ".")
-	if f.search.Name = "shrink-" + name; f.out == "" {
+	if f.search.Name = name; f.out == "" {
 		f.out = filepath.Join("results", result.FileName(name))
-	}
-	if _, err := result.CheckFolder(f.out, f.search.Name); err != nil {
-		return badInput(err)
 	}
 	search, err := a.planShrink(ctx, data, f)
 	if err != nil {

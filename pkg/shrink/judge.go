@@ -83,17 +83,24 @@ func countClasses(counts []int, s *dataset.Set) []int {
 	return counts
 }
 
-// candidates judges every net of one method's path.
+// candidates judges the nets of one method's path, down to the size at which most folds gave up.
 func (j *judge) candidates(method int, name string) (list []Candidate) {
 	if slices.ContainsFunc(j.folds, func(fold *replicate) bool { return len(fold.paths[method]) == 0 }) {
 		return nil
 	}
 	for _, n := range j.all.paths[method] {
 		var c comparison
+		gaveUp := 0
 		likes := make([]*mlp.Net, len(j.folds))
 		for i, fold := range j.folds {
 			likes[i] = noLarger(fold.paths[method], n.Weights())
 			c.add(answer(likes[i], fold.Validation), j.validation[i])
+			if likes[i].Weights() > n.Weights() {
+				gaveUp++
+			}
+		}
+		if 2*gaveUp > len(likes) && len(list) > 0 {
+			break
 		}
 		list = append(list, Candidate{name, n, c.cost(), j.refusal(n, likes, &c)})
 	}

@@ -21,7 +21,7 @@ import (
 
 // Options say what to search for.
 type Options struct {
-	Name string
+	Name string // of the data
 	Seed uint64
 
 	// Tolerance is the error allowed above the reference's: points, or for regression
@@ -48,6 +48,7 @@ const dataName = "data"
 
 // A Search is a planned shrink.
 type Search struct {
+	name      string
 	study     *study.Study
 	table     *dataset.Table
 	tolerance float64
@@ -57,13 +58,13 @@ type Search struct {
 // Plan returns the search for a table.
 func Plan(t *dataset.Table, o Options) (*Search, error) {
 	facts, st := t.Facts(), study.Defaults("")
-	st.Name, st.Seed, st.KeepSteps = o.Name, o.Seed, true
+	st.Name, st.Seed, st.KeepSteps = "shrink-"+o.Name, o.Seed, true
 	hash, err := st.Attach(t)
 	if err != nil {
 		return nil, err
 	}
 	st.Datasets = []study.Dataset{{Name: dataName, File: o.Name, Data: &study.Pin{Table: hash, Facts: facts}}}
-	s := &Search{study: st, table: t, tolerance: st.MarginOf(&st.Datasets[0])}
+	s := &Search{name: o.Name, study: st, table: t, tolerance: st.MarginOf(&st.Datasets[0])}
 	if o.Tolerance != nil {
 		if s.tolerance = *o.Tolerance; !(s.tolerance >= 0) || math.IsInf(s.tolerance, 0) {
 			return nil, fmt.Errorf("the tolerance must be a number from 0 up, not %v", s.tolerance)

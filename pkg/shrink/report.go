@@ -21,7 +21,7 @@ func (r *Result) Text() []byte {
 
 func (r *Result) report() *document.Document {
 	d := &document.Document{
-		Title:    "The smallest good net for " + r.search.study.Name,
+		Title:    "The smallest good net for " + r.search.name,
 		Subtitle: fmt.Sprintf("%d training rows, %d test rows, seed %d", r.TrainRows, r.TestRows, r.Seed),
 		Sections: []document.Section{r.answerSection(), r.raceSection(), r.netSection()},
 	}
@@ -121,7 +121,7 @@ func (r *Result) caveats() (list []string) {
 func (r *Result) raceSection() document.Section {
 	s := document.Section{Title: "The race", Note: "no test row played a part in it"}
 	s.Add(document.Paragraph(fmt.Sprintf(
-		"Each way to a small net ran on all %d training rows, and again without each of %d validation folds (%d rows together). "+
+		"Each way to a small net ran on all %d training rows, and again for each validation fold without its rows (folds: %d, rows in them: %d). "+
 			"A net's cost is what the same way lost against the reference on those folds, at the same size. The answer is the smallest net that costs at most %s.",
 		r.TrainRows, r.search.study.Replicates-1, r.ValidationRows, r.amount(analysis.Digits(spendable*r.Tolerance)))))
 	plot := figure.Plot{
