@@ -121,9 +121,9 @@ func (s *Search) parts(replicate int, scaling dataset.Scaling) (*dataset.Parts, 
 // planReference sets a wide net that trains to the end under weight decay. It never stops on
 // validation rows, so those stay fit to judge it, and the net on all rows is trained as the others are.
 func (s *Search) planReference(rows int) {
-	const width, firstLayer, leastEpochs, leastSteps = 100, 200_000, 40, 1000
+	const leastEpochs, leastSteps = 40, 1000
 	facts, st := s.table.Facts(), s.study
-	st.Network.Hidden = study.Widths(max(16, min(max(width, 2*facts.Outputs), firstLayer/facts.Inputs)))
+	st.Network.Hidden = study.Widths(referenceWidth(facts))
 	st.Network.Activation = mlp.ReLU
 	c := train.Defaults(train.Adam)
 	c.LearningRate, c.BatchSize, c.Anneal, c.ValidationFailures = 0.01, mlp.BatchRows, true, 0
@@ -158,28 +158,37 @@ func (s *Search) startFrom(p *onnx.Perceptron) error {
 
 // planRace sets the ways to a small net.
 func (s *Search) planRace(rows int) {
-	st := s.study
+	facts, st := s.table.Facts(), s.study
 	st.Methods, st.Schedule = []study.Method{study.NewMethod(study.Control)}, prune.Schedule{Share: 0.15}
 	st.Select = prune.Tolerance(s.tolerance) // only tells the paths when to give up
-	narrow := max(8, 2*s.table.Facts().Outputs)
-	for _, racer := range []struct {
-		name   string
-		hidden *[]int
-	}{{"pruned reference", nil}, {"narrow net from scratch", &[]int{narrow}}, {"linear net from scratch", &[]int{}}} {
+	race := func(name string, hidden *[]int, act mlp.Activation) {
 		m := study.NewMethod("distill")
 		options := m.Options.(*prune.Distill)
-		m.Name, options.Hidden, options.Epochs = racer.name, racer.hidden, epochsAfterCut(rows)
+		m.Name, options.Hidden, options.Activation = name, hidden, act
+		if rows >= 5000 && rows < 40_000 { // few folds leave time for more passes, and the passes are still short
+			options.Epochs *= 2
+		}
 		st.Methods = append(st.Methods, m)
+	}
+	race("pruned reference", nil, mlp.ReLU)
+	race("narrow net from scratch", &[]int{max(8, 2*facts.Outputs)}, mlp.Tanh)
+	race("linear net from scratch", &[]int{}, mlp.Tanh)
+	if rows >= 10_000 { // on fewer, a second layer does not repay its weights
+		race("two-layer net from scratch", twoLayers(facts), mlp.ReLU)
 	}
 }
 
-// epochsAfterCut gives more passes where few folds leave time for them, and one where that is long enough.
-func epochsAfterCut(rows int) int {
-	switch {
-	case rows >= 100_000:
-		return 1
-	case rows >= 5000 && rows < 40_000:
-		return 4
+// twoLayers returns the widest hidden layers, of 4 to 3, that have fewer weights than the usual reference.
+func twoLayers(f dataset.Facts) *[]int {
+	quarter := 16
+	for quarter > 1 && mlp.Parameters([]int{f.Inputs, 4 * quarter, 3 * quarter, f.Outputs}) >= mlp.Parameters([]int{f.Inputs, referenceWidth(f), f.Outputs}) {
+		quarter--
 	}
-	return 2
+	return &[]int{4 * quarter, 3 * quarter}
+}
+
+// referenceWidth is 100, or more for many classes, or less for thousands of inputs.
+func referenceWidth(f dataset.Facts) int {
+	const firstLayer = 200_000 // weights
+	return max(16, min(max(100, 2*f.Outputs), firstLayer/f.Inputs))
 }
