@@ -105,10 +105,8 @@ func (s services) RemoveBlobs(_ context.Context, request *pb.RemoveBlobsRequest)
 }
 
 // A lostError says that no coordinator has a sound copy of a blob.
-type lostError struct{ hash string }
+type lostError struct{ path string }
 
-func (e *lostError) Error() string {
-	return "blobs/" + e.hash + " is missing or damaged in every coordinator's store"
-}
+func (e *lostError) Error() string { return e.path + " is missing or damaged, and there is no sound copy" }
 
 func (e *lostError) Unwrap() error { return fs.ErrNotExist }

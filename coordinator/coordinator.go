@@ -77,6 +77,8 @@ type Coordinator struct {
 	elected chan struct{} // closed when leader is next set
 }
 
+const blobsFolder = "blobs"
+
 var errClosed = errors.New("the coordinator has stopped")
 
 // maxTransfers bounds the memory that downloads take, however many workers start at once.
@@ -127,7 +129,7 @@ func (c *Coordinator) open() (err error) {
 		return err
 	}
 	c.closers = append(c.closers, c.store.Close)
-	c.blobs, err = blob.Open(filepath.Join(c.options.Dir, "blobs"))
+	c.blobs, err = blob.Open(filepath.Join(c.options.Dir, blobsFolder))
 	return err
 }
 

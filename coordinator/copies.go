@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -161,7 +162,7 @@ func (l *leader) restore(ctx context.Context, hash string) error {
 	if err := l.dropIfDamaged(hash); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	var failure error = &lostError{hash}
+	var failure error = &lostError{filepath.Join(l.options.Dir, blobsFolder, hash)}
 	for _, m := range l.otherMembers() {
 		err := l.pull(ctx, m.Address, hash)
 		if err == nil {

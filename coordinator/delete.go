@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"google.golang.org/grpc/codes"
@@ -58,6 +59,12 @@ func (l *leader) packsOnlyOf(id string) (packs []string) {
 		}
 	})
 	return slices.DeleteFunc(packs, func(hash string) bool { return used[hash] })
+}
+
+// lostPacks reads every pack through, and returns those of which no coordinator has a sound copy.
+func (l *leader) lostPacks() (packs []string) {
+	l.replica.View(func(s *ledger.State) { packs = s.Packs() })
+	return slices.DeleteFunc(packs, func(hash string) bool { return !errors.As(l.restore(l.ctx, hash), new(*lostError)) })
 }
 
 // forget drops packs of which no coordinator has a sound copy, and reopens the studies

@@ -117,9 +117,11 @@ func TestLostResultsAreComputedAgain(t *testing.T) {
 	check(t, os.Remove(packs()[0]))
 	locally(t, dir, new(crew), worker.Options{}, whole)
 
-	data := got(os.ReadFile(packs()[0]))(t)
-	data[len(data)-9] ^= 1
-	check(t, os.WriteFile(packs()[0], data, 0o600))
+	for _, path := range packs() { // at least two, as methods wait for their control
+		data := got(os.ReadFile(path))(t)
+		data[len(data)-9] ^= 1
+		check(t, os.WriteFile(path, data, 0o600))
+	}
 	locally(t, dir, new(crew), worker.Options{}, func(c *client.Client) {
 		err := c.Records(t.Context(), finish(t, c, s).ID, func(int, result.Record) error { return nil })
 		wantCode(t, err, codes.DataLoss, "running the study again")

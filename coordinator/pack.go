@@ -84,11 +84,11 @@ func (l *leader) records(ctx context.Context, d *pb.Definition, cells []uint32) 
 		return nil, cmp.Or(l.recount(), status.Error(codes.Unavailable, "some results were lost, and are being computed again"))
 	}
 	stored, err := l.readRecords(ctx, places)
-	if lost := new(lostError); errors.As(err, &lost) {
-		if err := l.forget([]string{lost.hash}); err != nil {
+	if errors.As(err, new(*lostError)) {
+		if err := l.forget(l.lostPacks()); err != nil { // what damaged one may have damaged others
 			return nil, err
 		}
-		return nil, status.Errorf(codes.DataLoss, "%v; running the study again computes the results that it held", err)
+		return nil, status.Errorf(codes.DataLoss, "%v; running the study again computes the lost results", err)
 	}
 	for j, record := range stored {
 		records[slots[j]] = record
