@@ -11,7 +11,7 @@ import (
 
 // writeShowdown sums up a study that has no published numbers: by method, and then by dataset.
 func writeShowdown(w io.Writer, r *run) {
-	table := [][]string{{"Method", "Neurons", "Error", "Proven on", "Error at 8", "at 4", "at 2", "Seconds"}}
+	table := [][]string{{"Method", "Neurons", "Error", "Proven on", "Error at 8", "at 4", "at 2", "Epochs"}}
 	for method, m := range r.Methods {
 		if method == r.Control {
 			continue
@@ -29,7 +29,7 @@ func writeShowdown(w io.Writer, r *run) {
 		for _, size := range []int{8, 4, 2} {
 			row = append(row, r.loss(steps.where("neurons", size)))
 		}
-		table = append(table, append(row, fmt.Sprintf("%.3f", stat.Mean(r.timings.where("method", m.Name).column("seconds"), nil))))
+		table = append(table, append(row, fmt.Sprintf("%.0f", stat.Mean(steps.where("selected", 1).column("epochs"), nil))))
 	}
 	writeTable(w, table)
 	writeDatasets(w, r, "weighted-least-squares", "scratch", "random")
