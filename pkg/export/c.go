@@ -42,14 +42,15 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 // source is what the templates read.
 type source struct {
 	Cost
-	Name, Macro string // the prefixes of public names
-	Net         *mlp.Net
-	Encoder     *dataset.Encoder
-	Features    []feature
-	Inputs      []input
-	Levels      []level
-	Layers      []cLayer
-	Tables      []table
+	Name, Macro         string // the prefixes of public names
+	Net                 *mlp.Net
+	Encoder             *dataset.Encoder
+	Features            []feature
+	Inputs              []input
+	HasLevels, HasFills bool // whether the inputs need those tables
+	Levels              []level
+	Layers              []cLayer
+	Tables              []table
 
 	Buffers   [2]int         // layer i reads buffer i%2 and writes the other
 	Deferred  mlp.Activation // of the outputs, once the class is known
@@ -94,7 +95,7 @@ func C(m *model.Model, name string) (*Program, error) {
 func (q *Int8) C(name string) (*Program, error) {
 	s := newSource(q.model, name)
 	s.Int8, s.Step, s.Threshold = true, q.step, fmt.Sprint(q.threshold())
-	s.addFloats("gains", q.gains)
+	s.addFloats("input_gains", q.gains)
 	for _, l := range q.layers {
 		s.addIntLayer(l)
 	}
@@ -126,7 +127,8 @@ func newSource(m *model.Model, name string) *source {
 			}
 		}
 	}
-	s.Flash = 20*len(s.Inputs) + 12*len(s.Levels) + 4*len(m.Encoder.Classes) + 8*len(m.Encoder.Targets)
+	s.addInputs()
+	s.Flash += 12*len(s.Levels) + 4*len(m.Encoder.Classes) + 8*len(m.Encoder.Targets)
 	slices.Sort(texts)
 	for _, text := range slices.Compact(texts) {
 		s.Flash += len(text) + 1

@@ -94,13 +94,15 @@ func TestCBuildsForCortexM0InTheStatedFlash(t *testing.T) {
 	gcc, size, nm := testenv.Program(t, "arm-none-eabi-gcc"), testenv.Program(t, "arm-none-eabi-size"), testenv.Program(t, "arm-none-eabi-nm")
 	eachProgram(t, func(t *testing.T, _ *exportCase, p *Program, _ []answer, _ float64) {
 		dir := save(t, p)
-		run(t, dir, "", gcc, slices.Concat(strict, []string{"-mcpu=cortex-m0", "-mthumb", "-Os", "-c", "net.c"})...)
+		for _, level := range []string{"-Os", "-O0"} { // the last is measured, as it folds no table into the code
+			run(t, dir, "", gcc, slices.Concat(strict, []string{"-mcpu=cortex-m0", "-mthumb", level, "-c", "net.c"})...)
+		}
 		sizes := map[string]int{}
 		for _, match := range regexp.MustCompile(`\.(rodata|data|bss)\S* +(\d+)`).FindAllSubmatch(run(t, dir, "", size, "-A", "net.o"), -1) {
 			count, _ := strconv.Atoi(string(match[2]))
 			sizes[string(match[1])] += count
 		}
-		const slack = 40 // the compiler aligns tables, and folds those of one entry into the code
+		const slack = 40 // for alignment
 		if got := sizes["rodata"]; got < p.Flash-slack || got > p.Flash+slack || sizes["data"]+sizes["bss"] > 0 {
 			t.Errorf("sections %v, but %d bytes of tables are stated", sizes, p.Flash)
 		}
@@ -125,9 +127,9 @@ func TestTheSelfTestNoticesAWrongWeight(t *testing.T) {
 }
 
 func TestSparseStorageIsUsedOnlyWhenSmaller(t *testing.T) {
-	for kept, want := range map[int]Cost{ // beside 200 bytes for the inputs, 8 for the target and 4 for the bias
-		7: {Flash: 212 + 7*5 + 1, RAM: 44, MultiplyAdds: 7},
-		8: {Flash: 212 + 10*4, RAM: 44, MultiplyAdds: 10},
+	for kept, want := range map[int]Cost{ // beside 90 bytes for the inputs, 8 for the target and 4 for the bias
+		7: {Flash: 102 + 7*5 + 1, RAM: 44, MultiplyAdds: 7},
+		8: {Flash: 102 + 10*4, RAM: 44, MultiplyAdds: 10},
 	} {
 		m := linear(10)
 		copy(m.Net.W, slices.Repeat([]float32{1}, kept))
@@ -157,7 +159,7 @@ func TestInt8StaysCloseToFloat(t *testing.T) {
 		}
 		limit := 2.0 // percent of the labels
 		if c.model.Regression() {
-			s.Unit, limit = []float64{1, 1}, 0.05 // of outputs that spread over several units
+			s.Unit, limit = slices.Repeat([]float64{1}, s.Out), 0.05 // of outputs that spread over several units
 		}
 		if got := q.Error(s); got > limit {
 			t.Errorf("%s: it differs by %v", c.name, got)

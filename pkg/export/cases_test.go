@@ -69,6 +69,7 @@ func exportCases(t *testing.T) []*exportCase {
 		{"texts", dataset.Encoder{Columns: textColumns, Classes: awkward}, []int{300, 8}, []mlp.Activation{mlp.ReLU, mlp.Logistic, mlp.Softmax}, 0.3},
 		{"single", dataset.Encoder{Columns: textColumns, Classes: []string{"-1", "+1"}, Single: true}, nil, []mlp.Activation{mlp.Logistic}, 1},
 		{"squared", dataset.Encoder{Columns: numberColumns, Classes: []string{"a", "b"}}, []int{4}, []mlp.Activation{mlp.Linear, mlp.Tanh}, 1},
+		{"centred", dataset.Encoder{Columns: []dataset.Column{numberColumns[0], numberColumns[4], {Name: "x", Kind: dataset.Number, Fill: 3, Offset: 3, Scale: 2}}, Targets: targets[1:]}, []int{2}, []mlp.Activation{mlp.Tanh, mlp.Logistic}, 1},
 		{"quantities", dataset.Encoder{Columns: textColumns, Targets: targets}, []int{20}, []mlp.Activation{mlp.ReLU, mlp.Linear}, 0.5},
 	} {
 		rng := rand.New(rand.NewPCG(7, uint64(i)))
@@ -115,7 +116,7 @@ func newCase(t *testing.T, name string, m *model.Model, rng *rand.Rand) *exportC
 
 func randomCell(c dataset.Column, rng *rand.Rand) string {
 	switch chance := rng.IntN(10); {
-	case chance == 0:
+	case chance == 0 && c.Used(): // a row with no value at all is no row
 		return ""
 	case c.Kind == dataset.Category && chance == 1:
 		return "99" // never seen in training

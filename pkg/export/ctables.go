@@ -48,6 +48,19 @@ func integerType(values []int32) (string, int) {
 	return "int32_t", 4
 }
 
+func (s *source) addInputs() {
+	t := tabulate(s.Inputs)
+	s.addIntegers("input_features", t.features)
+	s.addFloats("input_offsets", t.offsets)
+	s.addFloats("input_scales", t.scales)
+	if s.HasLevels = slices.Contains(t.isLevel, 1); s.HasLevels {
+		s.addIntegers("input_is_level", t.isLevel)
+	}
+	if s.HasFills = !slices.Equal(t.fills, t.offsets); s.HasFills {
+		s.addFloats("input_fills", t.fills)
+	}
+}
+
 // addLayer starts a layer, and returns those of its weights that are to be stored: all, or
 // only the non-zero ones if that takes fewer bytes with their indices. A weight has size bytes.
 func addLayer[T int32 | float32](s *source, l cLayer, weights []T, size int) (name string, stored []T) {
@@ -78,10 +91,7 @@ func addLayer[T int32 | float32](s *source, l cLayer, weights []T, size int) (na
 }
 
 func (s *source) addFloatLayer(l mlp.Layer, act mlp.Activation) {
-	var weights, biases []float32
-	for j := range l.Out {
-		weights, biases = append(weights, l.Row(j)[:l.In]...), append(biases, l.Row(j)[l.In])
-	}
+	weights, biases := split(l)
 	name, weights := addLayer(s, cLayer{In: l.In, Out: l.Out, Act: act}, weights, 4)
 	s.addFloats(name+"_weights", weights)
 	s.addFloats(name+"_biases", biases)

@@ -18,5 +18,5 @@ func ExampleC() {
 		log.Fatal(err)
 	}
 	fmt.Printf("%+v\n", program.Cost)
-	// Output: {Flash:93 RAM:16 MultiplyAdds:2}
+	// Output: {Flash:81 RAM:16 MultiplyAdds:2}
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/poda-mlp/poda/pkg/dataset"
+	"github.com/poda-mlp/poda/pkg/mlp"
 )
 
 // A feature is a column of the raw row.
@@ -55,7 +56,7 @@ func inputs(all []feature) []input {
 			list = append(list, input{Feature: at, Fill: f.Fill, Offset: f.Offset, Scale: f.Scale})
 		}
 		for _, code := range f.Codes {
-			list = append(list, input{Feature: at, Level: true, Offset: code})
+			list = append(list, input{Feature: at, Level: true, Fill: code, Offset: code})
 		}
 	}
 	return list
@@ -72,4 +73,29 @@ func (in input) value(row []float32) float32 {
 		v = in.Fill
 	}
 	return (v - in.Offset) * in.Scale
+}
+
+// inputTables holds the fields of inputs side by side.
+type inputTables struct {
+	features, isLevel      []int32
+	fills, offsets, scales []float32
+}
+
+func tabulate(list []input) (t inputTables) {
+	for i, in := range list {
+		t.features, t.isLevel = append(t.features, int32(in.Feature)), append(t.isLevel, 0)
+		t.fills, t.offsets, t.scales = append(t.fills, in.Fill), append(t.offsets, in.Offset), append(t.scales, in.Scale)
+		if in.Level {
+			t.isLevel[i] = 1
+		}
+	}
+	return t
+}
+
+// split returns a layer's weights, unit by unit, apart from its biases.
+func split(l mlp.Layer) (weights, biases []float32) {
+	for j := range l.Out {
+		weights, biases = append(weights, l.Row(j)[:l.In]...), append(biases, l.Row(j)[l.In])
+	}
+	return weights, biases
 }

@@ -75,29 +75,24 @@ func (g *graph) preprocess(all []feature) string {
 			raw = append(raw, g.codes(f))
 		}
 	}
+	t := tabulate(inputs(all))
 	var from []int64
-	var fill, offset, scale []float32
-	var level []int32
-	for _, in := range inputs(all) {
-		from, fill = append(from, place[in.Feature]), append(fill, in.Fill)
-		offset, scale, level = append(offset, in.Offset), append(scale, in.Scale), append(level, 0)
-		if in.Level {
-			level[len(level)-1] = 1
-		}
+	for _, feature := range t.features {
+		from = append(from, place[feature])
 	}
 	row := raw[0]
 	if len(raw) > 1 {
 		row = g.set(g.node("Concat", raw...), integer("axis", 1))
 	}
 	values := g.set(g.node("Gather", row, g.integers(from...)), integer("axis", 1))
-	offsets := g.floats(offset...)
-	filled := g.node("Where", g.node("IsNaN", values), g.floats(fill...), values)
-	numbers := g.node("Mul", g.node("Sub", filled, offsets), g.floats(scale...))
-	if !slices.Contains(level, 1) {
+	offsets := g.floats(t.offsets...)
+	filled := g.node("Where", g.node("IsNaN", values), g.floats(t.fills...), values)
+	numbers := g.node("Mul", g.node("Sub", filled, offsets), g.floats(t.scales...))
+	if !slices.Contains(t.isLevel, 1) {
 		return numbers
 	}
 	hot := g.set(g.node("Cast", g.node("Equal", values, offsets)), integer("to", onnxpb.Float))
-	return g.node("Where", g.constant(onnxpb.Bool, &onnxpb.Tensor{Int32Data: level}, len(level)), hot, numbers)
+	return g.node("Where", g.constant(onnxpb.Bool, &onnxpb.Tensor{Int32Data: t.isLevel}, len(from)), hot, numbers)
 }
 
 // codes declares a text column's input, and returns its codes as a column of floats.
@@ -114,10 +109,7 @@ func (g *graph) codes(f feature) string {
 }
 
 func (g *graph) dense(x string, l mlp.Layer) string {
-	var weights, biases []float32
-	for j := range l.Out {
-		weights, biases = append(weights, l.Row(j)[:l.In]...), append(biases, l.Row(j)[l.In])
-	}
+	weights, biases := split(l)
 	matrix := g.constant(onnxpb.Float, &onnxpb.Tensor{FloatData: weights}, l.Out, l.In)
 	return g.set(g.node("Gemm", x, matrix, g.floats(biases...)), integer("transB", 1))
 }

@@ -21,6 +21,7 @@ func TestONNXRuntimePredictsAsPodaDoes(t *testing.T) {
 texts 3 tensor(string)
 single 3 tensor(string)
 squared 1 tensor(string)
+centred 1 tensor(float)
 quantities 3 tensor(float)
 `
 	if got := string(run(t, "", "", python, args...)); got != interfaces {

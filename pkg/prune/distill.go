@@ -27,8 +27,10 @@ type Distill struct {
 	futile  float64 // the validation error at which the path ends
 }
 
-// A fresh student trains for this many times the epochs that follow a cut.
-const freshEpochs = 5
+const (
+	freshEpochs = 5    // a fresh student trains for this many times the epochs that follow a cut
+	leastEpoch  = 4096 // fewer rows than this are passed over several times for one epoch
+)
 
 // Validate reports an empty layer.
 func (m Distill) Validate() error {
@@ -50,7 +52,7 @@ func (m *Distill) Cut(v *View) (cut Cut, err error) {
 		}
 	}
 	var n *mlp.Net
-	epochs, unit := m.Epochs, lossUnit(v)
+	epochs, unit := m.Epochs*(1+(leastEpoch-1)/m.lessons.Rows), lossUnit(v)
 	if v.Step == 1 && m.Hidden != nil {
 		n, epochs = m.student(v), freshEpochs*epochs
 	} else if n, err = trim(v, m.lessons.narrowed(v.Net), &m.lessons.Set, unit); err != nil {

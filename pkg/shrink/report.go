@@ -100,7 +100,12 @@ func (r *Result) columnsSentence() string {
 	if len(r.UnneededColumns) == 0 {
 		return "Every column is still needed."
 	}
-	return fmt.Sprintf("Columns no longer needed (%d of %d): %s.", len(r.UnneededColumns), r.search.table.Facts().Features, strings.Join(r.UnneededColumns, ", "))
+	const most = 100
+	names := strings.Join(r.UnneededColumns[:min(len(r.UnneededColumns), most)], ", ")
+	if len(r.UnneededColumns) > most {
+		names += " and more, which summary.json lists"
+	}
+	return fmt.Sprintf("Columns no longer needed (%d of %d): %s.", len(r.UnneededColumns), r.search.table.Facts().Features, names)
 }
 
 // caveats lists what could make the test rows flatter a net.
@@ -180,7 +185,7 @@ func (r *Result) netSection() document.Section {
 		}
 		s.Add(&document.Figure{Caption: "Solid lines are positive weights, and dashed ones negative.", Drawing: figure.Network(n, e.InputNames(), outputs)})
 	}
-	s.Add(document.Code("poda predict model.json new-rows.csv\npoda export model.json --to c --out model.c\npoda export model.json --to onnx --out model.onnx"))
+	s.Add(document.Code("poda predict DIR/model.json new-rows.csv\npoda export DIR/model.json --to c --out net.c\npoda export DIR/model.json --to onnx --out net.onnx"))
 	return s
 }
 
