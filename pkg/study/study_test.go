@@ -191,6 +191,27 @@ func TestYAMLGivesTheSamePlan(t *testing.T) {
 	}
 }
 
+func TestYAMLKeepsAnOverrideOfFalse(t *testing.T) {
+	s, first := plan(t, "split: {validation_folds: 3, refit: true}\ndatasets: [{generate: gaussian-1, split: {refit: false}}]")
+	text, err := s.YAML()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, second := plan(t, string(text)); first.Key(0) != second.Key(0) {
+		t.Errorf("the plan changed on reading back\n%s", text)
+	}
+}
+
+func TestInheritedValuesCountTowardsTheLimit(t *testing.T) {
+	text := "datasets: [{generate: xor}]\ntraining: {class_weights: [" + strings.Repeat("1,", 5000) + "]}\nmethods:\n"
+	for i := range maxMethods {
+		text += fmt.Sprintf("- {use: random, name: r%d, training: {max_epochs: 1}}\n", i)
+	}
+	if _, err := Parse("s.yaml", []byte(text)); err == nil || !strings.HasSuffix(err.Error(), "counting each wherever it applies") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestBuiltinsParse(t *testing.T) {
 	for _, name := range Builtins() {
 		text, err := Builtin(name)

@@ -61,13 +61,13 @@ func (d *Document) Validate(n *yaml.Node, v any) {
 	}
 }
 
-// Clean reports whether no fault has been found within n.
+// Clean reports whether n has been read whole, and no fault found within it.
 func (d *Document) Clean(n *yaml.Node) bool {
 	last := n
 	for len(last.Content) > 0 {
 		last = last.Content[len(last.Content)-1]
 	}
-	return !slices.ContainsFunc(d.faults, func(f fault) bool {
+	return d.budget >= 0 && !slices.ContainsFunc(d.faults, func(f fault) bool {
 		at := []int{f.line, f.column}
 		return slices.Compare(at, []int{n.Line, n.Column}) >= 0 && slices.Compare(at, []int{last.Line, last.Column}) <= 0
 	})
@@ -75,7 +75,7 @@ func (d *Document) Clean(n *yaml.Node) bool {
 
 func (d *Document) value(n *yaml.Node, v reflect.Value, f Field) {
 	switch kind := v.Kind(); {
-	case isNull(n):
+	case isNull(n), !d.spend(n):
 	case kind == reflect.Pointer:
 		fresh := reflect.New(v.Type().Elem()) // the old value may be shared with the defaults
 		if !v.IsNil() {

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	maxNodes  = 2_000_000 // with aliases expanded
+	maxNodes  = 300_000 // with aliases expanded, and again as decoded
 	maxDepth  = 32
 	maxFaults = 20 // shown at once
 )
@@ -22,6 +22,7 @@ type Document struct {
 
 	file   string
 	faults []fault
+	budget int // of nodes; below zero once it is spent
 }
 
 type fault struct {
@@ -44,46 +45,68 @@ func Parse(file string, text []byte) (*Document, error) {
 	if len(roots) == 0 {
 		return nil, fmt.Errorf("%s:1:1: the file is empty", file)
 	}
-	d := &Document{file: file}
+	d := &Document{file: file, budget: maxNodes}
 	if len(roots) > 1 {
 		d.Errorf(roots[1].Content[0], "a second YAML document begins here; a file holds one")
 	}
-	budget := maxNodes
-	d.Root = d.resolve(roots[0].Content[0], 0, &budget)
+	d.Root = d.resolve(roots[0].Content[0], 0)
+	d.budget = maxNodes // a value that many structs inherit is decoded for each
 	return d, d.Err()
 }
 
-// resolve replaces aliases by what they name, and "<<" by the keys it merges in.
-func (d *Document) resolve(n *yaml.Node, depth int, budget *int) *yaml.Node {
-	if *budget--; *budget < 0 || depth > maxDepth {
-		if len(d.faults) == 0 {
-			d.Errorf(n, "more than %d values, or nested more than %d deep", maxNodes, maxDepth)
-		}
-		*budget = 0
-		return n
+// spend reports whether the budget has room for a node. A long text counts as several.
+func (d *Document) spend(n *yaml.Node) bool {
+	if cost := 1 + len(n.Value)/32; cost <= d.budget {
+		d.budget -= cost
+		return true
 	}
+	d.Errorf(n, "more than %d keys and values, counting each wherever it applies", maxNodes)
+	d.budget = -1
+	return false
+}
+
+// resolve replaces aliases by what they name, and "<<" by the keys it merges in.
+func (d *Document) resolve(n *yaml.Node, depth int) *yaml.Node {
 	if n.Kind == yaml.AliasNode {
 		n = n.Alias
 	}
-	for i, child := range n.Content {
-		n.Content[i] = d.resolve(child, depth+1, budget)
+	if depth > maxDepth {
+		d.Errorf(n, "nested more than %d deep", maxDepth)
+		d.budget = -1
 	}
-	if merged := Child(n, "<<"); merged != nil && *budget > 0 {
-		n.Content = Without(n, "<<").Content
-		for _, source := range Items(merged) {
-			for key, value := range pairs(source) {
-				if Child(n, key.Value) == nil {
-					n.Content = append(n.Content, key, value)
-				}
-			}
-		}
+	if !d.spend(n) {
+		return n
+	}
+	for i, child := range n.Content {
+		n.Content[i] = d.resolve(child, depth+1)
+	}
+	if merged := Child(n, "<<"); merged != nil && d.budget >= 0 {
+		merge(n, Items(merged))
 	}
 	return n
 }
 
-// Errorf records a fault at n's place.
+// merge gives a mapping, in place of "<<", the keys of the sources that it does not set itself.
+func merge(n *yaml.Node, sources []*yaml.Node) {
+	n.Content = Without(n, "<<").Content
+	given := map[string]bool{}
+	for key := range pairs(n) {
+		given[Fold(key.Value)] = true
+	}
+	for _, source := range sources {
+		for key, value := range pairs(source) {
+			if name := Fold(key.Value); !given[name] {
+				given[name], n.Content = true, append(n.Content, key, value)
+			}
+		}
+	}
+}
+
+// Errorf records a fault at n's place, unless reading has stopped at a limit, which is then the cause.
 func (d *Document) Errorf(n *yaml.Node, format string, args ...any) {
-	d.faults = append(d.faults, fault{n.Line, n.Column, fmt.Sprintf(format, args...)})
+	if d.budget >= 0 {
+		d.faults = append(d.faults, fault{n.Line, n.Column, fmt.Sprintf(format, args...)})
+	}
 }
 
 // Check records err, if there is one, at n's place, and reports whether all is well.

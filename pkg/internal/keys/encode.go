@@ -84,8 +84,8 @@ func encodeStruct(v reflect.Value, fields []Field) *yaml.Node {
 	return n
 }
 
-// unset reports whether a value only says that its key was left out.
+// unset reports whether a value only says that its key was left out. False may override an inherited true.
 func (f Field) unset(v reflect.Value) bool {
 	least, _ := strconv.ParseFloat(f.Min, 64)
-	return v.IsZero() && (f.omitEmpty || least > 0)
+	return v.IsZero() && v.Kind() != reflect.Bool && (f.omitEmpty || least > 0)
 }

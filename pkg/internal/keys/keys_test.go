@@ -108,6 +108,25 @@ func TestAliasesCannotExpandWithoutEnd(t *testing.T) {
 	}
 }
 
+func TestLongAndCyclicAliasesAreRefused(t *testing.T) {
+	for text, want := range map[string]string{
+		"drop: [&a " + strings.Repeat("x", 100_000) + strings.Repeat(", *a", 1000) + "]": "more than 300000 keys and values",
+		"drop: &a [*a]":   "nested more than 32 deep",
+		"on: &a {<<: *a}": "nested more than 32 deep",
+	} {
+		if _, err := decode(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.30s: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestOwnKeysOverrideMergedOnesInAnySpelling(t *testing.T) {
+	o, err := decode("{<<: [{Max-Epochs: 1, seed: 2}, {seed: 3, on: no}], max_epochs: 4}")
+	if err != nil || o.MaxEpochs != 4 || o.Seed != 2 || o.On {
+		t.Errorf("%+v, %v", o, err)
+	}
+}
+
 func TestMarshalReadsBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"", "null", "~", "1e3", "a: b", "no", " x", "<<"}))
