@@ -19,7 +19,7 @@ const FolderFormat = 1
 const (
 	manifestName = "poda.json"
 	storeName    = "store"
-	stagingName  = ".staging"
+	stagingName  = ".poda-staging"
 	lockName     = ".lock"
 )
 
@@ -150,6 +150,9 @@ func (f *Folder) Publish(write func(dir string) error) error {
 	if err != nil {
 		return err
 	}
+	if err := f.checkVacant(fresh); err != nil {
+		return err
+	}
 	stale := slices.DeleteFunc(slices.Clone(f.manifest.Files), func(file string) bool {
 		_, kept := slices.BinarySearch(fresh, file)
 		return kept
@@ -174,6 +177,22 @@ func (f *Folder) Publish(write func(dir string) error) error {
 		return nil
 	}
 	return f.record(fresh)
+}
+
+// checkVacant reports a file that has been put, since the folder was opened, where one of these will go.
+func (f *Folder) checkVacant(files []string) error {
+	for _, file := range files {
+		_, ours := slices.BinarySearch(f.manifest.Files, file)
+		if _, err := os.Lstat(filepath.Join(f.Dir, file)); err == nil && !ours && !f.listsInOtherCase(file) {
+			return fmt.Errorf("%s holds %s, which is not poda's; move it, and the same command writes the results", f.Dir, file)
+		}
+	}
+	return nil
+}
+
+// listsInOtherCase reports whether a path leads to a listed file, as it may where letter case is ignored.
+func (f *Folder) listsInOtherCase(file string) bool {
+	return slices.ContainsFunc(f.manifest.Files, func(listed string) bool { return strings.EqualFold(listed, file) })
 }
 
 // record durably replaces the manifest.

@@ -110,6 +110,23 @@ func TestOthersFoldersAreRefusedUntouched(t *testing.T) {
 	}
 }
 
+func TestFilesThatComeDuringARunAreKept(t *testing.T) {
+	dir := t.TempDir()
+	f, err := OpenFolder(dir, "a")
+	if err := errors.Join(err, writeFiles(dir, "study.yaml", ".staging/mine")); err != nil {
+		t.Fatal(err)
+	}
+	err = f.Publish(func(dir string) error { return os.WriteFile(filepath.Join(dir, "study.yaml"), nil, 0o666) })
+	if err == nil || !strings.Contains(err.Error(), "holds study.yaml, which is not poda's") {
+		t.Errorf("got %v", err)
+	}
+	for _, name := range []string{"study.yaml", ".staging/mine"} {
+		if text, err := os.ReadFile(filepath.Join(dir, name)); string(text) != name {
+			t.Errorf("%s holds %q: %v", name, text, err)
+		}
+	}
+}
+
 func TestNewerFolderIsRefused(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, manifestName), []byte(`{"format": 2, "name": "a"}`), 0o666); err != nil {

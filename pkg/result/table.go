@@ -32,7 +32,8 @@ type Table struct {
 
 	plan    *study.Plan
 	cells   []Cell
-	encoder *dataset.Encoder // of the replicate being added
+	encoder *dataset.Encoder // the latest that a cell had
+	block   int              // its dataset and replicate, as the plan counts them
 }
 
 // A Dataset is what the cells of one dataset have in common.
@@ -108,7 +109,7 @@ func (t *Table) Add(index int, r Record) error {
 	return err
 }
 
-// add also returns the cell's row, and its detail if it has a row and a net.
+// add also returns the cell's row, and its detail if it has a row, a net and an encoder.
 func (t *Table) add(index int, r Record) (study.Row, *cell.Detail, error) {
 	if index < 0 || index >= t.plan.Len() {
 		return study.Row{}, nil, fmt.Errorf("the study has no cell %d", index)
@@ -124,13 +125,14 @@ func (t *Table) add(index int, r Record) (study.Row, *cell.Detail, error) {
 	if err != nil {
 		return row, nil, fmt.Errorf("%s, %s, replicate %d: %w", row.Dataset, row.Method, row.Replicate, err)
 	}
-	if detail.Encoder != nil {
-		t.encoder = detail.Encoder
+	// While a study runs, a reader can pass a base net just before it is recorded and still
+	// meet a cell that starts from it. Another replicate's encoder would give a wrong model.
+	if block := index / t.plan.Width(); detail.Encoder != nil {
+		t.encoder, t.block = detail.Encoder, block
+	} else if t.block == block {
+		detail.Encoder = t.encoder
 	}
-	if detail.Encoder = t.encoder; t.encoder == nil {
-		return row, nil, fmt.Errorf("%s, %s, replicate %d: its base net is not among the results", row.Dataset, row.Method, row.Replicate)
-	}
-	if row.MethodIndex < 0 {
+	if row.MethodIndex < 0 || detail.Encoder == nil {
 		return row, nil, nil
 	}
 	t.Datasets[row.DatasetIndex].add(row, detail)

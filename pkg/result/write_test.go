@@ -89,6 +89,14 @@ func TestPartialResults(t *testing.T) {
 	}
 }
 
+func TestNoModelGetsAnotherReplicatesEncoder(t *testing.T) {
+	dir, table := write(t, 3, func(index int, _ *Record) bool { return index != 0 && index != 4 })
+	models, err := listFiles(filepath.Join(dir, "models"), false)
+	if got := strings.Join(models, " "); err != nil || got != "xor/control-2.json xor/random-2.json" || table.Count(cell.OK) != 4 {
+		t.Errorf("%d cells, and the models %s: %v", table.Count(cell.OK), got, err)
+	}
+}
+
 func TestManyModelsArePacked(t *testing.T) {
 	dir, _ := write(t, maxLooseModels/2+1, func(int, *Record) bool { return true })
 	pack, err := zip.OpenReader(filepath.Join(dir, "models", "xor", "replicates-1-1001.zip"))
