@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/poda-mlp/poda/pkg/cell"
@@ -189,6 +190,54 @@ func TestWhatIsNotTheCellsFaultIsAnError(t *testing.T) {
 	recipe.Data.Generator, recipe.Data.Table = nil, "absent"
 	if r, err := runner.Run(t.Context(), cell.Spec{Recipe: &recipe}, cell.Result{}); err == nil {
 		t.Errorf("without its data: %+v", r.Summary)
+	}
+}
+
+func TestFailureIsValidText(t *testing.T) {
+	if got := cell.Failure("no caf\xe9/score.py").Message; got != "no caf?/score.py" {
+		t.Errorf("got %q", got)
+	}
+}
+
+// A fuse is a context that ends once it has been asked so many times.
+type fuse struct {
+	context.Context
+	cancel context.CancelFunc
+	left   atomic.Int64
+}
+
+func (f *fuse) Err() error {
+	if f.left.Add(-1) < 0 {
+		f.cancel()
+	}
+	return f.Context.Err()
+}
+
+func TestCancellingNeverChangesAResult(t *testing.T) {
+	text := "replicates: 1\ndatasets: [{generate: {name: gaussian-2, rows: 60}}]\nnetwork: {hidden: [3]}\ntraining: {algorithm: rprop, max_epochs: 2}\nmethods:\n"
+	for _, entry := range prune.Entries() {
+		if entry.Builtin && entry.Name != "fixed" && entry.Name != "plugin" {
+			text += "- " + entry.Name + "\n"
+		}
+	}
+	_, plan := load(t, "", text)
+	want := run(t, "", text, 1)
+	for i := range plan.Len() {
+		var parent cell.Result
+		if at := plan.Parent(i); at >= 0 {
+			parent = want[at]
+		}
+		for asks, lit := int64(0), true; lit; asks++ {
+			ctx := new(fuse)
+			ctx.Context, ctx.cancel = context.WithCancel(t.Context())
+			ctx.left.Store(asks)
+			got, err := cell.NewRunner(cell.Options{}).Run(ctx, plan.Spec(i), parent)
+			if err == nil && digest([]cell.Result{got}) != digest(want[i:i+1]) {
+				t.Fatalf("%s, cancelled at check %d: got %+v, want %+v", plan.Row(i).Method, asks, got.Summary, want[i].Summary)
+			}
+			lit = ctx.left.Load() < 0
+			ctx.cancel()
+		}
 	}
 }
 

@@ -1,6 +1,9 @@
 package cell
 
-import "math"
+import (
+	"math"
+	"strings"
+)
 
 // A Status says how a cell ended.
 type Status string
@@ -35,7 +38,8 @@ type Summary struct {
 	Neurons, Weights, Epochs int
 }
 
-// Failure returns the result of a cell that could not be computed.
+// Failure returns the result of a cell that could not be computed. Its message is
+// valid UTF-8, as protobuf can send nothing else.
 func Failure(message string) Result {
-	return Result{Summary: Summary{Status: Failed, Message: message}}
+	return Result{Summary: Summary{Status: Failed, Message: strings.ToValidUTF8(message, "?")}}
 }
