@@ -99,6 +99,10 @@ func (d *Document) value(n *yaml.Node, v reflect.Value, f Field) {
 		}
 	case n.Kind != yaml.ScalarNode:
 		d.Errorf(n, "%s: expected one value, not %s", f.Key, describe(n))
+	case kind == reflect.String && n.ShortTag() == "!!binary": // as Marshal writes a path that is not UTF-8
+		var text string
+		d.Check(n, n.Load(&text))
+		d.Check(n, setScalar(v, text, f))
 	default:
 		if err := setScalar(v, n.Value, f); err != nil {
 			d.Errorf(n, "%s: %v", f.Key, err)

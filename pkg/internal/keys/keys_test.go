@@ -129,7 +129,7 @@ func TestOwnKeysOverrideMergedOnesInAnySpelling(t *testing.T) {
 
 func TestMarshalReadsBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"", "null", "~", "1e3", "a: b", "no", " x", "<<"}))
+		text := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"", "null", "~", "1e3", "a: b", "no", " x", "<<", "caf\xe9/data.csv"}))
 		want := options{
 			MaxEpochs: rapid.IntMin(0).Draw(t, "epochs"), Seed: rapid.Uint64().Draw(t, "seed"), On: rapid.Bool().Draw(t, "on"),
 			Drop: append([]string(nil), rapid.SliceOf(text).Draw(t, "drop")...), Penalty: inner{"decay", rapid.Float64Range(0, 0.4).Draw(t, "share")},
