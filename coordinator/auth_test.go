@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -63,6 +64,26 @@ func TestToken(t *testing.T) {
 	for _, name := range []string{coordinator.TokenFile, coordinator.JoinFile, coordinator.PeerFile} {
 		if mode := got(os.Stat(v.path(name)))(t).Mode(); mode.Perm() != 0o600 && runtime.GOOS != "windows" {
 			t.Errorf("%s has mode %v", name, mode)
+		}
+	}
+}
+
+func TestStrangersMaySendLittle(t *testing.T) {
+	v := startVoter(t, coordinator.Options{})
+	conn := got(grpc.NewClient("passthrough:///"+v.Address(), grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy()))(t)
+	defer conn.Close()
+	large := &healthpb.HealthCheckRequest{Service: strings.Repeat("x", 1<<20)}
+	_, err := healthpb.NewHealthClient(conn).Check(t.Context(), large)
+	wantCode(t, err, codes.Unavailable, "") // and not NotFound, which would mean that it was read
+}
+
+func TestOtherPeoplesFilesAreLeftAlone(t *testing.T) {
+	for _, name := range []string{"token", "ca.pem", "join.json", "store.json", "snapshots", "blobs"} {
+		dir := t.TempDir()
+		check(t, os.WriteFile(filepath.Join(dir, name), []byte("{}"), 0o600))
+		_, err := coordinator.Start(t.Context(), coordinator.Options{Dir: dir, Listen: "127.0.0.1:0"})
+		if !errors.Is(err, coordinator.ErrNoStore) || len(got(os.ReadDir(dir))(t)) != 1 || string(got(os.ReadFile(filepath.Join(dir, name)))(t)) != "{}" {
+			t.Errorf("%s: %v", name, err)
 		}
 	}
 }

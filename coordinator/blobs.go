@@ -16,7 +16,7 @@ import (
 
 // serveBlobs lets a call through if this coordinator leads, or the caller is another, for which l is nil.
 func (s services) serveBlobs(ctx context.Context) (l *leader, err error) {
-	if isPeer(ctx) {
+	if callerOf(ctx).peer {
 		return nil, nil
 	}
 	return s.lead(ctx)
@@ -107,6 +107,8 @@ func (s services) RemoveBlobs(_ context.Context, request *pb.RemoveBlobsRequest)
 // A lostError says that no coordinator has a sound copy of a blob.
 type lostError struct{ path string }
 
-func (e *lostError) Error() string { return e.path + " is missing or damaged, and there is no sound copy" }
+func (e *lostError) Error() string {
+	return e.path + " is missing or damaged, and there is no sound copy"
+}
 
 func (e *lostError) Unwrap() error { return fs.ErrNotExist }

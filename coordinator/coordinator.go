@@ -34,7 +34,7 @@ const (
 // What can be wrong with the choice of a state folder.
 var (
 	ErrLocked  = replica.ErrLocked
-	ErrNoStore = errors.New("is not the state folder of a coordinator")
+	ErrNoStore = replica.ErrNoStore
 )
 
 // Options configure a coordinator. Only Dir is required.
@@ -64,8 +64,8 @@ type Coordinator struct {
 	health  *health.Server
 	counts  counters
 
-	transfers chan struct{} // a slot for each download under way
-	analysing sync.Mutex
+	transfers          chan struct{} // a slot for each download under way
+	analysing, parsing sync.Mutex
 
 	ctx     context.Context // ends when it is closed or cannot go on
 	halt    context.CancelCauseFunc
@@ -125,7 +125,7 @@ func newCoordinator(o Options) *Coordinator {
 }
 
 func (c *Coordinator) open() (err error) {
-	if c.store, err = replica.Open(c.options.Dir, c.log); err != nil {
+	if c.store, err = replica.Open(c.options.Dir, c.log, blobsFolder, JoinFile, TokenFile, CAFile); err != nil {
 		return err
 	}
 	c.closers = append(c.closers, c.store.Close)
@@ -208,7 +208,7 @@ func Recover(dir string) error {
 	if _, err := os.Stat(filepath.Join(dir, PeerFile)); err != nil {
 		return fmt.Errorf("%s %w", dir, ErrNoStore)
 	}
-	store, err := replica.Open(dir, slog.New(slog.DiscardHandler))
+	store, err := replica.Open(dir, slog.New(slog.DiscardHandler), PeerFile) // a copy of that file is no store
 	if err != nil {
 		return err
 	}

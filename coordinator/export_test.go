@@ -13,7 +13,7 @@ func (c *Coordinator) SubmitAsOtherPoda(ctx context.Context, yaml string, versio
 	if err != nil {
 		return "", err
 	}
-	p, err := define(yaml)
+	p, err := c.define(yaml)
 	if err != nil {
 		return "", err
 	}
@@ -26,7 +26,7 @@ func (c *Coordinator) SubmitAsOtherPoda(ctx context.Context, yaml string, versio
 
 // CellKeys returns a study's keys as its stored definition gives them.
 func CellKeys(yaml string) (keys [][32]byte, err error) {
-	p, err := define(yaml)
+	p, err := new(Coordinator).define(yaml)
 	for i := 0; err == nil && i < p.Len(); i++ {
 		keys = append(keys, cellKey(p.definition, uint32(i)))
 	}

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -32,7 +33,7 @@ const tlsHandshake = 0x16
 // the clear if the port is on loopback, and Raft in mutual TLS. It is both the gRPC
 // server's credentials and Raft's listener.
 type network struct {
-	credentials.TransportCredentials // for plain text
+	credentials.TransportCredentials // for what a server does not use
 
 	id, address string
 	loopback    bool
@@ -79,31 +80,60 @@ func advertised(o Options, bound *net.TCPAddr) (string, error) {
 	return net.JoinHostPort(host, port), nil
 }
 
-type peekedConn struct {
+// strangerBytes is all that a connection may send before it has shown the token. Health
+// and reflection need far less, and gRPC's own limit is one for every call.
+const strangerBytes = 256 << 10
+
+// A caller is a connection, and what is known of who made it.
+type caller struct {
 	net.Conn
-	r *bufio.Reader
+	r       *bufio.Reader
+	read    int
+	trusted atomic.Bool // it has shown the token, or a certificate
+	peer    bool        // it has shown a coordinator's certificate
 }
 
-func (c peekedConn) Read(p []byte) (int, error) { return c.r.Read(p) }
+func (c *caller) AuthType() string { return "poda" }
+
+func (c *caller) Read(p []byte) (int, error) {
+	if c.read > strangerBytes && !c.trusted.Load() {
+		return 0, errors.New("too much was sent without a token")
+	}
+	n, err := c.r.Read(p)
+	c.read += n
+	return n, err
+}
+
+// callerOf returns who made a call. One in the same process is a stranger, of whom nothing is asked.
+func callerOf(ctx context.Context) *caller {
+	if p, ok := peer.FromContext(ctx); ok {
+		if c, ok := p.AuthInfo.(*caller); ok {
+			return c
+		}
+	}
+	return new(caller)
+}
 
 func (n *network) ServerHandshake(raw net.Conn) (net.Conn, credentials.AuthInfo, error) {
-	peeked := peekedConn{raw, bufio.NewReaderSize(raw, 16)}
-	first, err := peeked.r.Peek(1)
+	who := &caller{Conn: raw, r: bufio.NewReaderSize(raw, 16)}
+	first, err := who.r.Peek(1)
 	switch {
 	case err != nil:
 		return nil, nil, err
 	case first[0] != tlsHandshake && n.loopback:
-		return n.TransportCredentials.ServerHandshake(peeked)
+		return who, who, nil
 	}
-	conn := tls.Server(peeked, n.tls)
+	conn := tls.Server(who, n.tls)
 	if err := conn.Handshake(); err != nil {
 		return nil, nil, err
 	}
 	state := conn.ConnectionState()
+	who.peer = len(state.VerifiedChains) > 0
+	who.trusted.Store(who.peer)
 	if state.NegotiatedProtocol != raftProtocol(n.id) {
-		return conn, credentials.TLSInfo{State: state}, nil
+		return conn, who, nil
 	}
-	if len(state.VerifiedChains) == 0 {
+	if !who.peer {
 		return nil, nil, errors.New("raft needs a coordinator's certificate")
 	}
 	select {
@@ -143,16 +173,6 @@ func (n *network) Dial(m replica.Member, timeout time.Duration) (net.Conn, error
 	return tls.DialWithDialer(&net.Dialer{Timeout: timeout}, "tcp", m.Address, config)
 }
 
-// isPeer reports whether a caller has shown a coordinator's certificate.
-func isPeer(ctx context.Context) bool {
-	p, ok := peer.FromContext(ctx)
-	if !ok {
-		return false
-	}
-	info, ok := p.AuthInfo.(credentials.TLSInfo)
-	return ok && len(info.State.VerifiedChains) > 0
-}
-
 // authorize admits or refuses a call before any of its messages is read.
 func (c *Coordinator) authorize(ctx context.Context, call *tap.Info) (context.Context, error) {
 	service, _, _ := strings.Cut(strings.TrimPrefix(call.FullMethodName, "/"), "/")
@@ -163,7 +183,9 @@ func (c *Coordinator) authorize(ctx context.Context, call *tap.Info) (context.Co
 	if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(token), []byte(c.peers.token)) != 1 {
 		return nil, status.Error(codes.Unauthenticated, "the token is missing or wrong; it is in the coordinator's state folder, and goes in the header authorization: Bearer TOKEN")
 	}
-	if service == pb.PeerService_ServiceDesc.ServiceName && !isPeer(ctx) {
+	who := callerOf(ctx)
+	who.trusted.Store(true)
+	if service == pb.PeerService_ServiceDesc.ServiceName && !who.peer {
 		return nil, status.Error(codes.PermissionDenied, "this call is for coordinators, and needs the key in peer.json")
 	}
 	return ctx, nil

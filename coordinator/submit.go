@@ -28,7 +28,7 @@ func (s services) SubmitStudy(ctx context.Context, request *pb.SubmitStudyReques
 	if max(len(request.RequestId), len(request.Arithmetic)) > maxName {
 		return nil, status.Errorf(codes.InvalidArgument, "request_id and arithmetic hold at most %d bytes", maxName)
 	}
-	p, err := define(request.Yaml)
+	p, err := s.define(request.Yaml)
 	if err != nil {
 		return nil, status.Error(codes.InvalidArgument, err.Error())
 	}
@@ -47,13 +47,22 @@ func (s services) SubmitStudy(ctx context.Context, request *pb.SubmitStudyReques
 	return &pb.SubmitStudyResponse{Study: progress}, err
 }
 
-// define parses a study and gives it its id.
-func define(text string) (*plan, error) {
+// define parses a study and gives it its id. The plan is that of the text which is
+// stored, as workers and later leaders have no other.
+func (c *Coordinator) define(text string) (*plan, error) {
+	c.parsing.Lock() // the largest studies take hundreds of megabytes
+	defer c.parsing.Unlock()
 	p, err := parse("study", text)
 	if err != nil {
 		return nil, err
 	}
 	canonical, err := p.study.YAML()
+	if err == nil && string(canonical) != text {
+		p, err = parse("the study with its defaults filled in", string(canonical))
+	}
+	if err != nil {
+		return nil, err
+	}
 	p.definition = &pb.Definition{
 		Id:   blob.Hash(fmt.Appendf(nil, "%d\n%s", cell.Version, canonical))[:idDigits],
 		Name: p.study.Name, Yaml: string(canonical), Cells: uint32(p.Len()), CellVersion: cell.Version, Blobs: p.Tables(),
@@ -65,7 +74,7 @@ func define(text string) (*plan, error) {
 			p.definition.Recipes = append(p.definition.Recipes, digest[:]...)
 		}
 	}
-	return p, err
+	return p, nil
 }
 
 // cellKey returns the key that a study's cell had when the study was submitted.

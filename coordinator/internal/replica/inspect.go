@@ -17,9 +17,14 @@ import (
 
 // inspect reads all that Raft would, without writing. Raft itself panics on a damaged
 // log, and passes over a damaged snapshot.
-func (s *Store) inspect() error {
+func (s *Store) inspect(callersFiles []string) error {
 	if err := s.readIdentity(); err != nil {
 		return err
+	}
+	for _, name := range append([]string{"store.json", "snapshots"}, callersFiles...) {
+		if _, err := os.Lstat(s.path(name)); err == nil && s.identity.ID == "" {
+			return s.foreign(name)
+		}
 	}
 	if info, err := os.Stat(s.path("raft.db")); err != nil || info.Size() == 0 {
 		if s.identity.Established {
@@ -33,8 +38,8 @@ func (s *Store) inspect() error {
 	}
 	defer log.Close()
 	if s.identity.ID == "" {
-		if _, err := os.Stat(s.path("snapshots")); err == nil {
-			return s.damaged("store.json", errors.New("it is missing or has no id"))
+		if last, err := log.LastIndex(); err != nil || last > 0 {
+			return s.foreign("raft.db")
 		}
 		return nil // the first start got no further than making the file
 	}
@@ -49,6 +54,10 @@ func (s *Store) inspect() error {
 		return s.damaged("raft.db", err)
 	}
 	return nil
+}
+
+func (s *Store) foreign(name string) error {
+	return fmt.Errorf("%s %w, or its store.json is damaged, and it holds %s, which would be overwritten; choose an empty folder", s.dir, ErrNoStore, name)
 }
 
 // inspectPages checks a bolt file's structure: with a wrong list of free pages, the next write would ruin it.

@@ -197,6 +197,7 @@ func (r *Replica) Lead(ctx context.Context, serve func(context.Context)) {
 		if r.raft.State() != raft.Leader || r.raft.Barrier(0).Error() != nil {
 			select {
 			case <-r.raft.LeaderCh():
+			case <-time.After(100 * time.Millisecond): // a hand-over that fails leaves it the leader, with no news
 			case <-ctx.Done():
 			}
 			continue

@@ -31,8 +31,11 @@ const Format = 1
 // lockWait is short: a lock that is held belongs to a live process.
 const lockWait = 200 * time.Millisecond
 
-// ErrLocked means that another process has the store open.
-var ErrLocked = errors.New("is in use by another poda process")
+// What can be wrong with the choice of a folder.
+var (
+	ErrLocked  = errors.New("is in use by another poda process")
+	ErrNoStore = errors.New("is not the state folder of a coordinator")
+)
 
 // A Store is a coordinator's state folder, locked for this process.
 type Store struct {
@@ -51,8 +54,9 @@ type identity struct {
 }
 
 // Open locks the store in dir, or makes an empty one.
-// A store that is damaged, newer or in use is refused, and left as it is.
-func Open(dir string, log *slog.Logger) (_ *Store, err error) {
+// A store that is damaged, newer or in use is refused, and left as it is. So is a folder
+// that has no store, but has files of the names that a store or its caller would write.
+func Open(dir string, log *slog.Logger, callersFiles ...string) (_ *Store, err error) {
 	s := &Store{dir: dir, logger: raftLogger(log)}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
@@ -62,7 +66,7 @@ func Open(dir string, log *slog.Logger) (_ *Store, err error) {
 	}
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // bolt maps the file, and trusts it
 	defer s.catchDamage(&err)
-	if err := s.inspect(); err != nil {
+	if err := s.inspect(callersFiles); err != nil {
 		return nil, err
 	}
 	if s.log, err = s.openLog(false); err != nil {

@@ -177,6 +177,7 @@ func (s *Schedule) giveBack(l *lease) {
 
 func (s *Schedule) lose(l *lease) Loss {
 	l.study.losses[l.cell]++
+	l.study.blamed[blame{l.cell, l.worker.ID}] = true
 	fatal := l.study.losses[l.cell] >= lossesToFail
 	if fatal {
 		s.withdraw(l.study, l.cell, reported)

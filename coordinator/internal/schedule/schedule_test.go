@@ -133,6 +133,22 @@ func TestLeavingAndReconnectingBlameNoCell(t *testing.T) {
 	}
 }
 
+func TestWorkerThatComesBackClearsItsCell(t *testing.T) {
+	s := New(timing)
+	s.add("g", grid{replicates: 1, width: 1})
+	w := s.join(Profile{ID: "w"})
+	wantLeased(t, w, 0)
+	for range 2 * lossesToFail {
+		if _, losses := s.Tick(time.Hour); len(losses) != 1 || losses[0].Fatal {
+			t.Fatal(losses)
+		}
+		w = s.join(Profile{ID: "w"}, Ref{"g", 0})
+	}
+	if orders := w.Take(); len(orders.Revoked) > 0 || w.isolated > 0 {
+		t.Errorf("%+v, with %d cells alone", orders, w.isolated)
+	}
+}
+
 func TestNewLeaderWaitsForClaims(t *testing.T) {
 	s := New(timing)
 	s.Add(&Study{ID: "g", Plan: grid{replicates: 3, width: 1}}, func(i uint32) (bool, bool, int) { return i == 2, false, 0 }, time.Second)

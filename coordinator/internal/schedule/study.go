@@ -53,10 +53,16 @@ type Study struct {
 	queues    []*queue
 	leases    map[uint32]*lease
 	losses    map[uint32]int
+	blamed    map[blame]bool // the losses that this leader saw
 
 	finished       int     // cells reported
 	seconds, cores float64 // their total time from start to end, and in core-seconds
 	usage          float64 // core-seconds, fading
+}
+
+type blame struct {
+	cell   uint32
+	worker string
 }
 
 // smallMemory is what every worker is taken to have, so that most studies need one queue.
@@ -76,7 +82,7 @@ type queue struct {
 func (st *Study) start(s *Schedule, recorded Recorded, hold time.Duration) {
 	st.settled, st.holdUntil = st.Arithmetic != "", s.now+hold
 	st.states = make([]state, st.Plan.Len())
-	st.leases, st.losses = map[uint32]*lease{}, map[uint32]int{}
+	st.leases, st.losses, st.blamed = map[uint32]*lease{}, map[uint32]int{}, map[blame]bool{}
 	for i := range uint32(len(st.states)) {
 		done, failed, losses := recorded(i)
 		if done || failed {
@@ -84,7 +90,7 @@ func (st *Study) start(s *Schedule, recorded Recorded, hold time.Duration) {
 			continue
 		}
 		if losses > 0 {
-			st.losses[i] = losses
+			st.losses[i] = min(losses, lossesToIsolate+1) // the ledger also counts workers that came back
 		}
 		if parent := st.Plan.Parent(int(i)); parent < 0 || st.states[parent] == ended {
 			s.enqueue(st, i, false)

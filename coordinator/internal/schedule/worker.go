@@ -105,12 +105,21 @@ func (s *Schedule) Join(p Profile, held []Ref, wake func()) *Worker {
 	s.Hear(w, 0)
 	for _, ref := range held {
 		if study := s.Study(ref.Study); study != nil {
+			study.acquit(w, ref.Cell)
 			s.claim(w, study, ref.Cell, false)
 		} else {
 			w.orders.Revoked = append(w.orders.Revoked, ref)
 		}
 	}
 	return w
+}
+
+// acquit takes back a loss, as its worker has come back with the cell unharmed.
+func (st *Study) acquit(w *Worker, cell uint32) {
+	if b := (blame{cell, w.ID}); st.blamed[b] {
+		delete(st.blamed, b)
+		st.losses[cell]--
+	}
 }
 
 // claim leases to a worker a cell that it already has, or was about to be sent, or else revokes it.
