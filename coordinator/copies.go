@@ -135,7 +135,8 @@ func (l *leader) push(waiting context.Context, address, hash string) error {
 			return err
 		})
 	}
-	if err = upload(); status.Code(err) == codes.DataLoss { // so the copy here is damaged
+	err = upload()
+	if _, peers := status.FromError(err); !peers || status.Code(err) == codes.DataLoss { // the copy here is missing or damaged
 		if err = l.restore(l.ctx, hash); err == nil {
 			err = upload()
 		}
@@ -268,13 +269,7 @@ func (l *leader) repairPeer(ctx context.Context, address string) error {
 	}
 	missing, unused := compare(l.citedBlobs(), stored)
 	for _, hash := range missing {
-		err := l.push(ctx, address, hash)
-		if errors.Is(err, fs.ErrNotExist) {
-			if err = l.restore(ctx, hash); err == nil {
-				err = l.push(ctx, address, hash)
-			}
-		}
-		if err != nil && !errors.As(err, new(*lostError)) {
+		if err := l.push(ctx, address, hash); err != nil && !errors.As(err, new(*lostError)) {
 			return fmt.Errorf("%s: %w", address, err)
 		}
 	}

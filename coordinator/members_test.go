@@ -75,17 +75,24 @@ func TestDamagedBlobsComeFromPeers(t *testing.T) {
 	t.Parallel()
 	first, _, _ := three(t)
 	c, s := first.client(t), onFile(t, 2)
-	id := got(c.Submit(t.Context(), s))(t)
-	spoil := func() {
-		for _, path := range first.blobs(t) {
-			check(t, os.WriteFile(path, []byte("rotten"), 0o600))
+	for _, spoil := range []func(path string) error{
+		func(path string) error { return os.WriteFile(path, []byte("rotten"), 0o600) },
+		func(path string) error { return errors.Join(os.Remove(path), os.Mkdir(path, 0o700)) }, // it opens and cannot be read, as on a bad sector
+	} {
+		spoilAll := func() {
+			for _, path := range first.blobs(t) {
+				check(t, spoil(path))
+			}
 		}
+		id := got(c.Submit(t.Context(), s))(t)
+		spoilAll()
+		w := first.work(t)
+		follow(t, c, id)
+		w.stop()
+		spoilAll()
+		wantSerial(t, c, id, s)
+		got(c.Delete(t.Context(), id))(t)
 	}
-	spoil()
-	first.work(t)
-	follow(t, c, id)
-	spoil()
-	wantSerial(t, c, id, s)
 }
 
 func TestRecoveryFromLostMajority(t *testing.T) {

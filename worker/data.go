@@ -97,6 +97,7 @@ func (f *download) fetch(ctx context.Context, link *wire.Link, name string) (err
 		switch {
 		case status.Code(err) == codes.NotFound:
 			return errNoData
+		case status.Code(err) == codes.Internal: // the coordinator cannot read its copy
 		case err != nil:
 			return fmt.Errorf("fetching a dataset: %w", err)
 		case hex.EncodeToString(f.sum.Sum(nil)) == name:

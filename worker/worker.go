@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
@@ -123,7 +124,7 @@ func newWorker(link *wire.Link, o Options) *worker {
 	}
 	w.renewRunner()
 	w.profile = &pb.Worker{
-		Id: rand.Text(), Name: o.Name, Jobs: uint32(o.Jobs), MemoryBytes: o.Memory,
+		Id: rand.Text(), Name: strings.ToValidUTF8(o.Name, "?"), Jobs: uint32(o.Jobs), MemoryBytes: o.Memory,
 		CellVersion: cell.Version, Arithmetic: cell.Arithmetic(), CodePath: cell.CodePath(), Offers: w.runner.Offers(),
 	}
 	return w

@@ -56,8 +56,12 @@ func (s *Store) inspect(callersFiles []string) error {
 	return nil
 }
 
+// foreign refuses a folder that has no id, and has a file which a store would write.
 func (s *Store) foreign(name string) error {
-	return fmt.Errorf("%s %w, or its store.json is damaged, and it holds %s, which would be overwritten; choose an empty folder", s.dir, ErrNoStore, name)
+	if _, err := os.Stat(s.path("raft.db")); err == nil {
+		return s.damaged("store.json", errors.New("it is missing or has no id"))
+	}
+	return fmt.Errorf("%s %w, and it holds %s, which would be overwritten; choose an empty folder", s.dir, ErrNoStore, name)
 }
 
 // inspectPages checks a bolt file's structure: with a wrong list of free pages, the next write would ruin it.
