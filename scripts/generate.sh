@@ -16,6 +16,8 @@ fi
 "${buf[@]}" generate --template scripts/buf.gen.yaml
 # Reflection serves this copy of the descriptors, as it keeps the comments.
 "${buf[@]}" build --exclude-imports --as-file-descriptor-set --output proto/poda/v1/descriptors.binpb
+# ONNX's schema keeps its own naming, so it lies outside the linted module.
+"${buf[@]}" generate --config '{"version": "v2", "modules": [{"path": "pkg/internal/onnxpb"}]}' --template scripts/buf.onnx.yaml
 
 if [ "${1:-}" != proto ]; then
   go generate ./...

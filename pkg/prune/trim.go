@@ -46,7 +46,9 @@ func trim(v *View, n *mlp.Net, rows *dataset.Set, unit float64) (*mlp.Net, error
 	}
 	size := v.Net.Weights()
 	t := trimming{patches: patches, net: n, removed: size - n.Weights(), free: trimFree * unit * float64(window.Rows)}
-	for most := max(v.Count, min(size/2, v.Select.room(v.Net, Weights))); t.round(v.Count, most); {
+	most := max(v.Count, min(size/2, v.Select.room(v.Net, Weights)))
+	for more := true; more; {
+		more = t.round(v.Count, most)
 	}
 	for _, p := range patches {
 		for i, source := range p.sources {

@@ -35,7 +35,12 @@ def sklearn_models(folder: Path) -> None:
     from skl2onnx import to_onnx
     from sklearn.neural_network import MLPClassifier, MLPRegressor
     from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import MinMaxScaler, Normalizer, RobustScaler, StandardScaler
+    from sklearn.preprocessing import (
+        MinMaxScaler,
+        Normalizer,
+        RobustScaler,
+        StandardScaler,
+    )
 
     def net(activation: str, kind: Any = MLPClassifier) -> Any:
         return kind(hidden_layer_sizes=(6, 5), activation=activation, solver="lbfgs", max_iter=30, random_state=1)
