@@ -134,12 +134,14 @@ func (w *work) prune(ctx context.Context, parent Result) (diverged bool, err err
 	}
 	if entry, _ := prune.Lookup(m.Use); entry.Karnin {
 		// Keeping Karnin's sums slows training, so the base net does without and is trained again here.
+		// A wide net rounds differently with them, so the net to prune is the one that they belong to.
 		p := w.baseProblem()
 		job.Start, p.Karnin = slices.Clone(p.Net.W), make([]float64, len(p.Net.W))
-		if _, err := w.run(ctx, p, w.Training); err != nil {
-			return false, err
+		out, err := w.run(ctx, p, w.Training)
+		if err != nil || out.Diverged {
+			return out.Diverged, err
 		}
-		job.Karnin = p.Karnin
+		job.Net, job.Epochs, job.Karnin = p.Net, out.Epochs, p.Karnin
 	}
 	choice, err := prune.Run(ctx, m.Use, m.Options, job)
 	w.detail.Net, w.detail.Selected = choice.Net, choice.Step

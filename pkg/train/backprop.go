@@ -3,6 +3,7 @@ package train
 import (
 	"math"
 
+	"github.com/poda-mlp/poda/pkg/dataset"
 	"github.com/poda-mlp/poda/pkg/internal/kernel"
 	"github.com/poda-mlp/poda/pkg/mlp"
 )
@@ -15,7 +16,7 @@ func newBackprop(p *Problem, c Config) trainer {
 	if !fusable(c, p.Net.Sizes) {
 		return newLayered(p, c)
 	}
-	alone := &fusedAlone{fused: newFused(p, c)}
+	alone := &fusedAlone{fused: newFused(p, c, overlapsOf)}
 	alone.kernel.Load(alone.rule, []*kernel.OnlineNet{&alone.net})
 	return alone
 }
@@ -37,7 +38,9 @@ type fused struct {
 	travel
 }
 
-func newFused(p *Problem, c Config) *fused {
+func overlapsOf(s *dataset.Set) []float32 { return kernel.Overlaps(s.X, s.Rows, s.In) }
+
+func newFused(p *Problem, c Config, overlaps func(*dataset.Set) []float32) *fused {
 	n, s := p.Net, p.Train
 	f := &fused{
 		rule: kernel.OnlineRule{
@@ -56,6 +59,8 @@ func newFused(p *Problem, c Config) *fused {
 	f.rule.Weighted = f.net.RowWeights != nil
 	if f.rule.Full = c.Momentum > 0 || c.Penalty.Active() || f.rule.Weighted || n.Live != nil || p.Karnin != nil; f.rule.Full {
 		f.net.Velocity = make([]float32, len(n.W))
+	} else if kernel.DeferringPays(s.In, f.net.Units) {
+		f.rule.Deferred, f.net.Overlaps = true, overlaps(s)
 	}
 	f.decay, f.travel = newPenalty(c.Penalty, n), newTravel(n.W, c)
 	return f

@@ -140,7 +140,30 @@ func TestBackpropFollowsItsDefinition(t *testing.T) {
 	})
 }
 
-func TestKarninSumsLeaveOnlineTrainingAsItIs(t *testing.T) {
+func TestDeferredBackpropFollowsItsDefinition(t *testing.T) {
+	onEveryPath(t, func(t *testing.T) {
+		c := Config{Algorithm: Backprop, LearningRate: 0.05}
+		problem := func() *Problem { return taughtProblem([]int{70, 25, 3}, mlp.Tanh, mlp.Softmax, 100, 1) }
+		got, want := problem(), problem()
+		deferred, o := newBackprop(got, c).(*fusedAlone), newObjective(want, c)
+		if !deferred.rule.Deferred {
+			t.Fatal("the updates are not deferred")
+		}
+		defined := definedBackprop{o, c, o.vector()}
+		for range 2 {
+			if a, b := deferred.epoch().loss, defined.epoch().loss; !(math.Abs(a-b) <= 1e-5*b) {
+				t.Errorf("the loss is %v, want %v", a, b)
+			}
+		}
+		for i, w := range want.Net.W {
+			if !(math.Abs(float64(got.Net.W[i]-w)) <= 1e-5) {
+				t.Fatalf("weight %d is %v, want %v", i, got.Net.W[i], w)
+			}
+		}
+	})
+}
+
+func TestKarninSumsLeaveANarrowNetAsItIs(t *testing.T) {
 	onEveryPath(t, func(t *testing.T) {
 		var weights [2][]float32
 		for i := range weights {

@@ -18,6 +18,7 @@ type Pool struct {
 	start    time.Time
 	arrivals atomic.Int64 // counts whatever could join a team that has room
 	memo     memo
+	overlaps *overlapCache // apart from the Pool, which the sets would otherwise keep alive
 
 	mu       sync.Mutex
 	idle     int             // cores
@@ -29,7 +30,9 @@ type Pool struct {
 }
 
 // NewPool returns a pool in which at most jobs cores compute at once.
-func NewPool(jobs int) *Pool { return &Pool{jobs: max(1, jobs), idle: max(1, jobs), start: time.Now()} }
+func NewPool(jobs int) *Pool {
+	return &Pool{jobs: max(1, jobs), idle: max(1, jobs), start: time.Now(), overlaps: new(overlapCache)}
+}
 
 // clock decides only who trains when, and so no result.
 func (p *Pool) clock() time.Duration { return time.Since(p.start) }
@@ -149,7 +152,7 @@ func (c *caller) train(ctx context.Context, p *Problem, config Config) (Outcome,
 		return Outcome{}, err
 	}
 	if !s.done() {
-		t := &task{ctx: ctx, session: s, fused: newFused(p, config), granted: make(chan struct{}), left: make(chan struct{})}
+		t := &task{ctx: ctx, session: s, fused: newFused(p, config, c.pool.overlaps.of), granted: make(chan struct{}), left: make(chan struct{})}
 		c.release(t)
 		if !waitFor(ctx, t.left) {
 			// A team may still be writing to the net.

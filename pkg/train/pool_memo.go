@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"weak"
@@ -93,4 +94,18 @@ func (m *memo) publish(a *answer) {
 		delete(m.answers, oldest.key)
 		m.finished[0], m.finished, m.bytes = nil, m.finished[1:], m.bytes-oldest.bytes()
 	}
+}
+
+// An overlapCache lets all the nets of a set share its overlaps, for as long as the set lives.
+type overlapCache struct{ bySet sync.Map }
+
+func (c *overlapCache) of(s *dataset.Set) []float32 {
+	key := weak.Make(s)
+	overlaps, known := c.bySet.Load(key)
+	if !known {
+		if overlaps, known = c.bySet.LoadOrStore(key, overlapsOf(s)); !known {
+			runtime.AddCleanup(s, c.bySet.Delete, any(key))
+		}
+	}
+	return overlaps.([]float32)
 }

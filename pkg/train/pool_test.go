@@ -50,6 +50,8 @@ func poolProblem(i int) (*Problem, Config) {
 	case 3:
 		p.Train.X[7] = 3e38
 		p.Net.Acts, c.MaxEpochs = []mlp.Activation{mlp.Linear, mlp.Linear}, 5
+	case 4: // wide enough to defer its updates
+		p = taughtProblem([]int{64, 25 + i%41, 2}, mlp.Logistic, mlp.Logistic, 30, uint64(i))
 	}
 	return p, c
 }

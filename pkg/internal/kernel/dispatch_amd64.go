@@ -396,6 +396,23 @@ func onlineFull(state *group) {
 }
 
 //go:noescape
+func onlineDeferredAVX512(state *group)
+
+//go:noescape
+func onlineDeferredAVX2(state *group)
+
+func onlineDeferred(state *group) {
+	switch path {
+	case avx512:
+		onlineDeferredAVX512(state)
+	case avx2:
+		onlineDeferredAVX2(state)
+	default:
+		onlineDeferredGo(state)
+	}
+}
+
+//go:noescape
 func onlineStacksAVX512(state *group)
 
 //go:noescape

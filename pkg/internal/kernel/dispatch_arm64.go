@@ -281,6 +281,18 @@ func onlineFull(state *group) {
 }
 
 //go:noescape
+func onlineDeferredNEON(state *group)
+
+func onlineDeferred(state *group) {
+	switch path {
+	case neon:
+		onlineDeferredNEON(state)
+	default:
+		onlineDeferredGo(state)
+	}
+}
+
+//go:noescape
 func onlineStacksNEON(state *group)
 
 func onlineStacks(state *group) {

@@ -96,6 +96,10 @@ func onlineFull(state *group) {
 	onlineFullGo(state)
 }
 
+func onlineDeferred(state *group) {
+	onlineDeferredGo(state)
+}
+
 func onlineStacks(state *group) {
 	onlineStacksGo(state)
 }

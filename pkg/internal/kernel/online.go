@@ -23,6 +23,9 @@ type OnlineRule struct {
 	// Full must be set for momentum, decay, Weighted, Live or Karnin.
 	Full     bool
 	Weighted bool // every net has RowWeights
+	// Deferred updates the first layer once in several rows, which changes only
+	// the rounding. It excludes Full, and every net must have Overlaps.
+	Deferred bool
 }
 
 // An OnlineNet is a net with one hidden layer, and its rows.
@@ -34,6 +37,7 @@ type OnlineNet struct {
 	Live       []bool    // optional: false holds a weight at zero
 	Karnin     []float64 // optional: gains −gradient × step of every update
 	RowWeights []float32 // how much each row counts under a Weighted rule
+	Overlaps   []float32 // of X, under a Deferred rule
 	Loss       float64   // over the last epoch, each row's taken before its update
 }
 
@@ -44,6 +48,8 @@ type Online struct {
 	lanes, slot int // floats in a vector, and in a vector with what is kept beside it
 	memory      []float32
 	places      []int32 // where in memory each net's weights lie, one net after another
+	strips      []strip
+	passes      int // of a Deferred rule through the tiles, in this epoch
 }
 
 const (
@@ -60,13 +66,13 @@ func (o *Online) Epoch() {
 	}
 	rows := o.rule.Rows
 	if path == plain {
-		o.row = 0
-		o.run(rows)
+		o.row, o.finalRow = 0, rows-1
+		onlineFull(&o.group)
 		return
 	}
 	// The kernel applies a row's update on its way through the next row. So the
 	// first row has nothing to apply, and the last one needs a pass of its own.
-	o.row, o.lastRow = 0, 0
+	o.row, o.lastRow, o.passes = 0, 0, 0
 	o.momentum, o.decay, o.biasDecay, o.gate = 1, 0, 0, 0
 	clear(o.deltas)
 	clear(o.losses)
@@ -96,6 +102,8 @@ func (o *Online) run(rows int) {
 	switch o.finalRow = o.row + rows - 1; {
 	case len(o.stacks) > 0:
 		o.runStacks()
+	case o.rule.Deferred:
+		o.runSpans(rows)
 	case o.rule.Full:
 		onlineFull(&o.group)
 	default:

@@ -55,7 +55,12 @@ func (r OnlineRule) Efficiency(units []int) float64 {
 }
 
 // latency returns the time from one row's update to the next, however small the nets.
-func (r OnlineRule) latency() int { return 140 + 4*(r.Inputs+r.Outputs) }
+func (r OnlineRule) latency() int {
+	if r.Deferred {
+		return 140 + 4*(spanRows/2+r.Outputs)
+	}
+	return 140 + 4*(r.Inputs+r.Outputs)
+}
 
 func (r OnlineRule) stacksPay(units []int) bool {
 	return r.stackBytes(units[0]) > 0 && r.stackCycles(units) < r.tileCycles(units)
@@ -93,7 +98,7 @@ func (r OnlineRule) cyclesOfStack(units int) int {
 func (r OnlineRule) stackBytes(units int) int {
 	lanes, _ := vectorLanes()
 	bytes := 4 * lanes * stackUnits(units) * r.depth()
-	if r.Full || r.Output == OnlineSoftmax || bytes > farBytes/2 {
+	if r.Full || r.Deferred || r.Output == OnlineSoftmax || bytes > farBytes/2 {
 		return 0
 	}
 	return bytes

@@ -20,6 +20,9 @@ type group struct {
 	firstTotal           int       // the offset of a net's first total from their end
 	lastChunk, lastLanes int       // the offset and length of a target row's last vector
 
+	place       int // of this row in its span
+	skippedRows int // of a tile's slots: the span's and the inputs'
+
 	stacks     []stack
 	stackCount int
 
@@ -58,7 +61,7 @@ func vectorLanes() (lanes, totalWidth int) {
 }
 
 // depth returns the rows of slots in a hidden layer.
-func (r OnlineRule) depth() int { return 3 + r.Inputs + r.Outputs }
+func (r OnlineRule) depth() int { return 3 + r.Outputs + r.spanDepth() + r.Inputs }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
@@ -129,7 +132,7 @@ func (o *Online) pack(i int, unit func(j int) (at, stride int)) {
 			outgoing[k*(n.Units+1)+j] = int32(at + (3+k)*stride)
 		}
 		for k := range in {
-			incoming[j*(in+1)+k] = int32(at + (3+out+k)*stride)
+			incoming[j*(in+1)+k] = int32(at + (3+out+o.rule.spanDepth()+k)*stride)
 		}
 	}
 	for k := range out {

@@ -33,6 +33,10 @@ func randomOnlineNet(seed uint64, r OnlineRule, units int) *OnlineNet {
 		X: guardedFloats(rng, r.Rows*r.Inputs, -1, 1), Y: guardedFloats(rng, r.Rows*r.Outputs, 0, 1),
 		RowWeights: guardedFloats(rng, r.Rows, 0, 2),
 	}
+	if r.Deferred {
+		n.Overlaps = guardedFloats(rng, r.Rows*spanRows, 0, 0)
+		copy(n.Overlaps, Overlaps(n.X, r.Rows, r.Inputs))
+	}
 	if r.Full {
 		n.Velocity, n.Karnin, n.Live = make([]float32, count), make([]float64, count), make([]bool, count)
 		for i := range n.Live {
@@ -57,12 +61,12 @@ func randomOnlineRule(rng *rand.Rand, inputs, outputs int) OnlineRule {
 
 // trainOnline trains nets for two epochs. Those with an even seed share their inputs.
 func trainOnline(r OnlineRule, seeds []uint64, units []int) []*OnlineNet {
-	shared := randomOnlineNet(0, r, 1).X
+	shared := randomOnlineNet(0, r, 1)
 	var nets []*OnlineNet
 	for i, seed := range seeds {
 		nets = append(nets, randomOnlineNet(seed, r, units[i]))
 		if seed%2 == 0 {
-			nets[i].X = shared
+			nets[i].X, nets[i].Overlaps = shared.X, shared.Overlaps
 		}
 	}
 	var o Online
@@ -157,6 +161,32 @@ func TestOnlineStacksAtEverySize(t *testing.T) {
 	if Path() != plain && stacked < 50 {
 		t.Errorf("only %d groups were stacked", stacked)
 	}
+}
+
+func TestOnlineDeferredAtEverySize(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	check := func(inputs, rows, outputs, nets, first int) {
+		r := OnlineRule{
+			Inputs: inputs, Rows: rows, Outputs: outputs, Rate: 0.1 / float32(max(rows, 20)), Deferred: true,
+			Hidden: OnlineLinear + OnlineActivation(rng.IntN(4)), Output: OnlineActivation(rng.IntN(5)),
+		}
+		seeds, units := []uint64{rng.Uint64()}, []int{first}
+		for len(units) < nets {
+			seeds, units = append(seeds, rng.Uint64()), append(units, 1+rng.IntN(40))
+		}
+		checkOnline(t, r, seeds, units)
+	}
+	for size := 1; size <= 70; size++ {
+		for varied := range 5 {
+			// inputs, rows, outputs, nets, units
+			n := [5]int{1 + rng.IntN(9), 1 + rng.IntN(40), 1 + rng.IntN(5), 1 + rng.IntN(4), 1 + rng.IntN(40)}
+			n[varied] = size
+			check(n[0], n[1], n[2], n[3], n[4])
+		}
+	}
+	// Past the blocks of a product, and past the rows of one sum of the loss.
+	check(blockK+45, 35, 2, 3, 70)
+	check(5, 2*SumRows+1, 2, 3, 20)
 }
 
 func TestOnlineOverManyRows(t *testing.T) {

@@ -44,9 +44,8 @@ func (o *Online) loadTiles() {
 	o.tiles, o.sources, o.sets, o.weighted = o.tiles[:0], o.sources[:0], o.sets[:0], 0
 	for i := range o.nets {
 		o.pack(i, func(j int) (at, stride int) {
-			t := len(o.tiles) + j/lanes
-			first := t / widest * widest
-			return (first*r.depth()+t-first)*slot + j%lanes, min(widest, o.tileCount-first) * slot
+			at, stride = o.tilePlace(len(o.tiles)+j/lanes, widest)
+			return at + j%lanes, stride
 		})
 		o.connect(i, totalWidth)
 	}
@@ -56,6 +55,16 @@ func (o *Online) loadTiles() {
 		}
 	}
 	o.setCount = len(o.sets)
+	if r.Deferred {
+		o.inputBytes = 4 * spanRows
+		o.loadStrips(widest)
+	}
+}
+
+// tilePlace returns where tile t's first slot lies, and how far apart its rows are.
+func (o *Online) tilePlace(t, widest int) (at, stride int) {
+	first := t / widest * widest
+	return (first*o.rule.depth() + t - first) * o.slot, min(widest, o.tileCount-first) * o.slot
 }
 
 // connect gives net i its tiles and its rows.
@@ -64,6 +73,9 @@ func (o *Online) connect(i, totalWidth int) {
 	var s source
 	if s.x, s.y = r.rows(n); r.Weighted {
 		s.rowWeights, o.weighted = &n.RowWeights[:r.Rows][0], 1
+	}
+	if r.Deferred { // the kernel reads these in place of the inputs
+		s.x = &n.Overlaps[:r.Rows*spanRows][0]
 	}
 	if i == 0 || s.x != o.sources[i-1].x {
 		o.sets = append(o.sets, s)

@@ -8,8 +8,9 @@ import (
 
 // The online kernels' twins work on the nets as they are, one after another.
 
-func onlinePlainGo(g *group)  { onlineFullGo(g) }
-func onlineStacksGo(g *group) { onlineFullGo(g) }
+func onlinePlainGo(g *group)    { onlineFullGo(g) }
+func onlineDeferredGo(g *group) { onlineFullGo(g) }
+func onlineStacksGo(g *group)   { onlineFullGo(g) }
 
 func interleaveGo(dst []float32, from []*float32, start, count int) {
 	for lane, first := range from {

@@ -6,6 +6,11 @@ package main
 func init() {
 	kernel("online", "onlinePlain(state *group)", func(f *Func) { newOnline(f, false).tiles(4) })
 	kernel("online", "onlineFull(state *group)", func(f *Func) { newOnline(f, true).tiles(2) })
+	kernel("online", "onlineDeferred(state *group)", func(f *Func) {
+		o := newOnline(f, false)
+		o.deferred = true
+		o.tiles(4)
+	})
 	kernel("online", "onlineStacks(state *group)", func(f *Func) { newOnline(f, false).stacks() })
 	kernel("online", "interleave(dst []float32, from []*float32, start, count int)", interleave)
 }
@@ -24,6 +29,8 @@ type online struct {
 	g    Int
 	full bool // with momentum, decay, masks, row weights and Karnin's sums
 	slot int  // bytes of a vector of weights and what is kept beside it
+
+	deferred bool // the first layer is left to matrix products
 
 	momentum, gate Vec
 }
@@ -124,6 +131,29 @@ func (b block) inputs(deltas, sums []Vec, x reader) {
 		b.Advance(last, b.item)
 		b.Advance(next, b.item)
 	}, Is(next, "<", end))
+}
+
+// recall takes the place of inputs when their updates are deferred. It adds to the
+// sums this row's W·x and what the span's earlier rows have changed in it, and keeps the deltas.
+func (b block) recall(deltas, sums []Vec, overlaps reader) {
+	w, at := b.Plus(b.w, 0), b.get("nextX")
+	end := b.Address(At(at, 0).Scaled(b.get("place"), 4))
+	changes := each(b.n, func(int) Vec { return b.Zero() })
+	b.While(Is(at, "<", end), func() {
+		overlap := overlaps(at)
+		for t, change := range changes {
+			b.Accumulate(change, overlap(t), b.Load(b.in(At(w, 0), t)))
+		}
+		b.Advance(w, b.stride)
+		b.Advance(at, b.item)
+	})
+	overlap := overlaps(at)
+	for t, delta := range deltas {
+		b.Store(b.in(At(w, 0), t), delta)
+		settled := b.Add(changes[t], b.Load(b.in(At(w, b.stride.(int)), t)))
+		b.Set(sums[t], b.AddProduct(b.Add(settled, sums[t]), delta, overlap(t)))
+	}
+	b.Advance(b.w, b.Times(b.get("skippedRows"), b.stride))
 }
 
 // fire turns the sums into the units' values, and stores them.

@@ -20,6 +20,9 @@ func (o *online) tiles(widest int) {
 			o.Switch(left, 1, widest-1, func(n int) { o.sweep(tiles, w, n, false) })
 		})
 		o.outputs()
+		if o.deferred {
+			o.StoreInt(o.field("place"), o.Plus(o.get("place"), 1))
+		}
 	})
 }
 
@@ -40,12 +43,16 @@ func (o *online) sweep(tiles, w Int, n int, mayShare bool) {
 	}
 	o.Advance(w, 3*stride)
 	deltas, sums := b.back(apart("deltas"))
+	forward := b.inputs
+	if o.deferred {
+		forward = b.recall
+	}
 	if mayShare {
 		o.IfElse(Is(pointer(0, "shared"), "!=", 0),
-			func() { b.inputs(deltas, sums, shared(o.Broadcast, pointer(0, "x"))) },
-			func() { b.inputs(deltas, sums, apart("x")) })
+			func() { forward(deltas, sums, shared(o.Broadcast, pointer(0, "x"))) },
+			func() { forward(deltas, sums, apart("x")) })
 	} else {
-		b.inputs(deltas, sums, apart("x"))
+		forward(deltas, sums, apart("x"))
 	}
 	b.fire(sums)
 	from, to, k := pointers("from"), pointers("to"), o.get("firstTotal")
