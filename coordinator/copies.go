@@ -158,12 +158,16 @@ func (c *Coordinator) dropIfDamaged(hash string) error {
 }
 
 // restore makes sure that this coordinator has a sound copy of a blob. It returns a
-// lostError only when every other has said that it has none.
+// lostError only when its own is missing or has the wrong hash, and every other has said
+// that it has none. A copy that cannot be read may be sound, so it is replaced but never dropped.
 func (l *leader) restore(ctx context.Context, hash string) error {
-	if err := l.dropIfDamaged(hash); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	failure := l.dropIfDamaged(hash)
+	if failure == nil {
+		return nil
 	}
-	var failure error = &lostError{filepath.Join(l.options.Dir, blobsFolder, hash)}
+	if errors.Is(failure, fs.ErrNotExist) {
+		failure = &lostError{filepath.Join(l.options.Dir, blobsFolder, hash)}
+	}
 	for _, m := range l.otherMembers() {
 		err := l.pull(ctx, m.Address, hash)
 		if err == nil {
@@ -184,8 +188,11 @@ func (l *leader) pull(ctx context.Context, address, hash string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	offset, whole, err := l.blobs.Stat(hash)
-	if err != nil || whole {
+	if err != nil {
 		return err
+	}
+	if whole {
+		offset = 0 // it is here, and cannot be read
 	}
 	r, err := wire.Download(ctx, conn, &pb.DownloadBlobRequest{Sha256: hash, Offset: offset, Verify: true})
 	if err != nil {

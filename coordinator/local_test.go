@@ -164,3 +164,25 @@ func BenchmarkTinyCells(b *testing.B) {
 	})
 	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "cells/s")
 }
+
+// makeUnreadable moves a file aside for one that opens and cannot be read, as on a bad sector.
+func makeUnreadable(t *testing.T, path string) error {
+	if err := os.Symlink(t.TempDir(), path+".link"); err != nil {
+		t.Skip("needs symbolic links")
+	}
+	return errors.Join(os.Rename(path, filepath.Join(filepath.Dir(path), "..", filepath.Base(path))), os.Rename(path+".link", path))
+}
+
+func TestPassingReadErrorLosesNothing(t *testing.T) {
+	dir, s, w := t.TempDir(), tiny(t, 1), new(crew)
+	locally(t, dir, w, worker.Options{}, func(c *client.Client) {
+		id := finish(t, c, s).ID
+		pack := got(filepath.Glob(filepath.Join(dir, "blobs", "*")))(t)[0]
+		check(t, makeUnreadable(t, pack))
+		wantCode(t, c.Records(t.Context(), id, func(int, result.Record) error { return nil }), codes.Internal, "read")
+		check(t, os.Rename(filepath.Join(dir, filepath.Base(pack)), pack))
+		if wantSerial(t, c, finish(t, c, s).ID, s); w.computed.Load() != 1 {
+			t.Error("the result was computed again")
+		}
+	})
+}

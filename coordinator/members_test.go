@@ -77,7 +77,7 @@ func TestDamagedBlobsComeFromPeers(t *testing.T) {
 	c, s := first.client(t), onFile(t, 2)
 	for _, spoil := range []func(path string) error{
 		func(path string) error { return os.WriteFile(path, []byte("rotten"), 0o600) },
-		func(path string) error { return errors.Join(os.Remove(path), os.Mkdir(path, 0o700)) }, // it opens and cannot be read, as on a bad sector
+		func(path string) error { return makeUnreadable(t, path) },
 	} {
 		spoilAll := func() {
 			for _, path := range first.blobs(t) {

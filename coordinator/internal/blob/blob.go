@@ -156,7 +156,7 @@ func (s *Store) lock(ctx context.Context, hash string) (unlock func(), err error
 	}
 }
 
-// Verify reads a blob through and returns ErrMismatch if it is damaged, or opens and cannot be read.
+// Verify reads a blob through and returns ErrMismatch if it is damaged.
 func (s *Store) Verify(hash string) error {
 	f, err := s.Open(hash)
 	if err != nil {
@@ -165,7 +165,7 @@ func (s *Store) Verify(hash string) error {
 	defer f.Close()
 	h := sha256.New()
 	if _, err := io.Copy(h, f); err != nil {
-		return fmt.Errorf("%w: %w", ErrMismatch, err)
+		return err
 	}
 	if hex.EncodeToString(h.Sum(nil)) != hash {
 		return ErrMismatch
