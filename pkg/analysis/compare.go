@@ -76,7 +76,7 @@ func summarize(column []float64, states []state) Summary {
 			values = append(values, x)
 		}
 	}
-	slices.Sort(values)
+	rank.Sort(values)
 	n, none := float64(len(values)), rank.Number(math.NaN())
 	if n == 0 {
 		return Summary{Mean: none, SD: none, Min: none, Q1: none, Median: none, Q3: none, Max: none}

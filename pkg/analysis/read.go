@@ -160,6 +160,9 @@ func (r *reader) arrange(methods []string, datasets, replicates []int) ([]place,
 		sheet := sheets.of(cmp.Or(join(row, datasets), r.name))
 		if sheet == len(blocks) {
 			blocks = append(blocks, numbering{})
+			if len(datasets) == 0 { // growing a large map costs more than filling it
+				blocks[0].index = make(map[string]int, min(len(r.Rows), maxCells/max(1, len(methods)*len(methods))))
+			}
 		}
 		total -= len(blocks[sheet].names)
 		places[i] = place{sheet: int32(sheet), block: int32(blocks[sheet].of(join(row, replicates)))}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/poda-mlp/poda/pkg/dataset/internal/tabular"
+	"github.com/poda-mlp/poda/pkg/dataset/internal/value"
 )
 
 // Cells are a table as text, for a reader that needs numbers exactly as they were written.
@@ -14,6 +15,8 @@ type Cells struct {
 	Rows   [][]string
 	Lines  []int    // on which each row starts
 	Notes  []string // what was left out or assumed, as sentences for the user
+
+	Percents bool // some number had a percent sign
 }
 
 // ReadCells reads any file that Read does, but types nothing. A missing value is "". A number is rewritten as plain
@@ -25,17 +28,18 @@ func ReadCells(path string, o Options) (*Cells, error) {
 		return nil, err
 	}
 	defer l.file.Close()
-	l.modes = slices.Repeat([]byte{allText}, len(l.modes))
+	marks := l.modes
+	l.modes = slices.Repeat([]byte{allText}, len(marks))
 	g, err := l.all()
 	if err != nil {
 		return nil, err
 	}
-	c := &Cells{Header: l.file.Header}
+	c := &Cells{Header: l.file.Header, Rows: make([][]string, 0, g.rows()), Lines: make([]int, 0, g.rows())}
 	all := make([]string, g.rows()*g.width)
 	var percents []int
 	for j, column := range l.file.Columns {
 		c.Names = append(c.Names, column.Name)
-		w := g.wordsOf(j, false)
+		w := g.copyPlain(all, j, marks[j])
 		numbers, texts, bad := l.notations[j].decimals(w)
 		if bad != nil {
 			return nil, l.refuse(g, j, bad)
@@ -52,7 +56,7 @@ func ReadCells(path string, o Options) (*Cells, error) {
 		}
 		l.noteAssumption(j)
 	}
-	if percents != nil {
+	if c.Percents = percents != nil; c.Percents {
 		l.notef("read 1%% as 0.01 in %s", l.titles(percents))
 	}
 	for row := range g.column(0) {
@@ -60,4 +64,31 @@ func ReadCells(path string, o Options) (*Cells, error) {
 	}
 	c.Notes = l.sentences()
 	return c, nil
+}
+
+// copyPlain writes column j's plain numbers into all, which is laid out as the grid is, and returns its other texts.
+// The mode is the one that Read would parse the column in.
+func (g *grid) copyPlain(all []string, j int, mode byte) *words {
+	size := 0
+	for _, s := range g.texts[j] {
+		size += len(s.data)
+	}
+	var plain strings.Builder // holds them all, in one allocation
+	plain.Grow(size)
+	w := newWords(0)
+	for row, text := range g.textsOf(j) {
+		if _, ok := value.Plain(text, mode); !ok || mode >= allText {
+			w.add(row, text)
+			continue
+		}
+		start := plain.Len()
+		plain.Write(text)
+		cell := strings.TrimPrefix(plain.String()[start:], "+")
+		if mode == ',' {
+			cell = strings.Replace(cell, ",", ".", 1)
+		}
+		all[row*g.width+j] = cell
+		w.parsed++
+	}
+	return w
 }

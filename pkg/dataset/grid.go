@@ -176,24 +176,51 @@ type words struct {
 	list        []word
 	rows, codes []int32 // of each text cell: its row, and its index in list
 	parsed      int     // the column's other cells that hold a number, if it has any texts
+
+	index  map[string]int32 // by text, raw and clean
+	recent [64]spelling     // in front of index, as most columns repeat a few texts
 }
 
-func (w *words) add(index map[string]int32, row int, text []byte) {
-	code, ok := index[string(text)]
-	if !ok {
-		raw := string(text)
-		clean := value.Clean(raw)
-		if code, ok = index[clean]; !ok {
-			code = int32(len(w.list))
-			w.list = append(w.list, word{text: clean, row: row})
-			index[clean] = code
-		}
-		if raw != clean {
-			index[raw] = code
+// A spelling is a text as the file has it, and its word's index.
+type spelling struct {
+	raw  string
+	code int32
+}
+
+func newWords(cells int) *words {
+	return &words{rows: make([]int32, 0, cells), codes: make([]int32, 0, cells), index: make(map[string]int32)}
+}
+
+// add takes a text that is not empty.
+func (w *words) add(row int, text []byte) {
+	n := len(text)
+	seen := &w.recent[(n+int(text[0])*3+int(text[n/2])*5+int(text[n-1])*11)%len(w.recent)]
+	code := seen.code
+	if seen.raw != string(text) {
+		var ok bool
+		if code, ok = w.index[string(text)]; !ok {
+			raw := string(text)
+			code = w.learn(row, raw)
+			*seen = spelling{raw, code}
 		}
 	}
 	w.list[code].count++
 	w.rows, w.codes = append(w.rows, int32(row)), append(w.codes, code)
+}
+
+// learn returns the index of a new spelling's word.
+func (w *words) learn(row int, raw string) int32 {
+	clean := value.Clean(raw)
+	code, ok := w.index[clean]
+	if !ok {
+		code = int32(len(w.list))
+		w.list = append(w.list, word{text: clean, row: row})
+		w.index[clean] = code
+	}
+	if raw != clean {
+		w.index[raw] = code
+	}
+	return code
 }
 
 // wordsOf collects the texts of column j. With spell, it writes the column's parsed numbers out as texts too.
@@ -202,13 +229,12 @@ func (g *grid) wordsOf(j int, spell bool) *words {
 	for _, s := range g.texts[j] {
 		cells += s.cells
 	}
-	w := &words{rows: make([]int32, 0, cells), codes: make([]int32, 0, cells)}
+	w := newWords(cells)
 	if cells == 0 && !spell {
 		return w
 	}
-	index := make(map[string]int32)
 	for row, text := range g.textsOf(j) {
-		w.add(index, row, text)
+		w.add(row, text)
 	}
 	if cells+g.missing[j] == g.rows() {
 		return w
@@ -217,7 +243,7 @@ func (g *grid) wordsOf(j int, spell bool) *words {
 		switch {
 		case v == unread || isMissing(v):
 		case spell:
-			w.add(index, row, []byte(value.Format(v)))
+			w.add(row, []byte(value.Format(v)))
 		default:
 			w.parsed++
 		}

@@ -1,9 +1,6 @@
 package rank
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // Paired holds the differences between two methods, over the blocks where both have a score.
 type Paired struct {
@@ -28,7 +25,7 @@ func (t *Table) Pair(reference, method int) *Paired {
 			differences = append(differences, d)
 		}
 	}
-	slices.Sort(differences)
+	Sort(differences)
 	p := &Paired{N: len(differences), scale: t.scale}
 	for i, d := range differences {
 		if i == 0 || d != differences[i-1] {

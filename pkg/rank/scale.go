@@ -51,7 +51,8 @@ func (s scale) apply(x float64) float64 {
 	return scaled
 }
 
-func isWhole(x float64) bool { return math.Abs(x-math.Round(x)) <= roundingError*math.Abs(x) }
+// isWhole rounds to even, which is one instruction.
+func isWhole(x float64) bool { return math.Abs(x-math.RoundToEven(x)) <= roundingError*math.Abs(x) }
 
 // denominator returns that of the short decimal or simple fraction that x stands for, or 0.
 func denominator(x float64) int64 {
@@ -90,7 +91,7 @@ func Means(columns [][]float64) []float64 {
 	s := commonScale(columns)
 	return each(columns, func(column []float64) float64 {
 		scaled := slices.DeleteFunc(each(column, s.apply), math.IsNaN)
-		slices.Sort(scaled) // an inexact sum must not depend on the order of the blocks
+		Sort(scaled) // an inexact sum must not depend on the order of the blocks
 		return sum(scaled) / (float64(len(scaled)) * float64(s))
 	})
 }

@@ -40,15 +40,23 @@ func walshCutoff(n int, alpha float64) int64 {
 	return c
 }
 
-// walshSum returns the c-th smallest d_i + d_j with i ≤ j, by bisection between sums that occur.
+// walshSum returns the c-th smallest d_i + d_j with i ≤ j. It narrows a range between sums that occur: by secants
+// while they fall inside it, as the count of many sums is nearly smooth, and otherwise by halves.
 func (p *Paired) walshSum(c int64) float64 {
+	const mostSecants = 16
 	low, high := 2*p.runs[0].value, 2*p.runs[len(p.runs)-1].value
-	for low < high {
-		pivot := low + (high-low)/2
+	type point struct{ sum, excess float64 } // by which the count up to a sum passes c
+	older, newer := point{low, 0.5 - float64(c)}, point{high, float64(p.N)*float64(p.N+1)/2 + 0.5 - float64(c)}
+	for step := 0; low < high; step++ {
+		pivot := newer.sum - newer.excess*(newer.sum-older.sum)/(newer.excess-older.excess)
+		if step >= mostSecants || !(low <= pivot && pivot < high) {
+			pivot = low + (high-low)/2
+		}
 		if pivot == high {
 			pivot = low
 		}
-		if count, last, next := p.walshCount(pivot); count >= c {
+		count, last, next := p.walshCount(pivot)
+		if older, newer = newer, (point{pivot, float64(count-c) + 0.5}); count >= c {
 			high = last
 		} else {
 			low = next

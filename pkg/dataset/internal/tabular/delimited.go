@@ -125,20 +125,40 @@ func (sep separator) split(s *scanner) error {
 	if len(line) > MaxColumns && sep != ' ' && bytes.Count(line, []byte{byte(sep)}) > 2*MaxColumns {
 		return errTooWide
 	}
-	if sep == ' ' || bytes.IndexByte(line, '"') >= 0 {
-		return sep.splitWithCare(s)
-	}
-	cells := s.cells
-	for line = s.nextLine(); ; {
-		end := bytes.IndexByte(line, byte(sep))
-		if end < 0 {
-			break
+	if sep != ' ' {
+		if cells, ok := sep.splitLine(s.cells, line); ok {
+			s.cells = cells
+			s.nextLine()
+			return nil
 		}
-		cells, line = append(cells, trim(line[:end])), line[end+1:]
 	}
-	cells = append(cells, trim(line))
-	s.cells = cells
-	return nil
+	return sep.splitWithCare(s)
+}
+
+// splitLine is the quick way with a row of one line. It gives up at a quoted cell that has padding, quotes or line breaks.
+func (sep separator) splitLine(cells [][]byte, line []byte) ([][]byte, bool) {
+	for line = bytes.TrimSuffix(line, []byte{'\r'}); ; {
+		var cell []byte
+		var end int
+		if len(line) > 0 && line[0] == '"' {
+			end = bytes.IndexByte(line[1:], '"') + 2
+			if end == 1 || end < len(line) && line[end] != byte(sep) {
+				return nil, false
+			}
+			cell = trim(line[1 : end-1])
+		} else {
+			if end = bytes.IndexByte(line, byte(sep)); end < 0 {
+				end = len(line)
+			}
+			if cell = trim(line[:end]); len(cell) > 0 && cell[0] == '"' {
+				return nil, false
+			}
+		}
+		if cells = append(cells, cell); end == len(line) {
+			return cells, true
+		}
+		line = line[end+1:]
+	}
 }
 
 var errTooWide = fmt.Errorf("this row is past the limit of %d columns", MaxColumns)
@@ -206,24 +226,22 @@ func (s *scanner) unquote(cell []byte) []byte {
 
 // wholeRows is the length of text up to its last line end outside quotes.
 func (sep separator) wholeRows(text []byte) int {
-	end := 0
-	for at := 0; ; at++ {
+	end := 0 // of the last stretch outside quotes that has a line end
+	for at := 0; at < len(text); at++ {
 		next := bytes.IndexByte(text[at:], '"')
 		if next < 0 {
 			next = len(text) - at
 		}
-		if lines := wholeLines(text[at : at+next]); lines > 0 {
-			end = at + lines
+		if bytes.IndexByte(text[at:at+next], '\n') >= 0 {
+			end = at + next
 		}
-		if at += next; at == len(text) {
-			return end
-		}
-		if sep.startsCell(text, at) {
+		if at += next; at < len(text) && sep.startsCell(text, at) {
 			if at = closingQuote(text, at); at < 0 {
-				return end
+				break
 			}
 		}
 	}
+	return wholeLines(text[:end])
 }
 
 func (sep separator) startsCell(text []byte, at int) bool {
