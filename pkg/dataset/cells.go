@@ -16,6 +16,7 @@ type Cells struct {
 	Lines  []int    // on which each row starts
 	Notes  []string // what was left out or assumed, as sentences for the user
 
+	Index    bool // the first column has no name, as when pandas or R saves its row names
 	Percents bool // some number had a percent sign
 }
 
@@ -34,7 +35,7 @@ func ReadCells(path string, o Options) (*Cells, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cells{Header: l.file.Header, Rows: make([][]string, 0, g.rows()), Lines: make([]int, 0, g.rows())}
+	c := &Cells{Header: l.file.Header, Index: l.file.Columns[0].Unnamed, Rows: make([][]string, 0, g.rows()), Lines: make([]int, 0, g.rows())}
 	all := make([]string, g.rows()*g.width)
 	var percents []int
 	for j, column := range l.file.Columns {

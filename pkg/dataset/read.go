@@ -169,6 +169,9 @@ func (r *reading) screenFeatures() error {
 	if len(constant) > 0 {
 		r.notef("a net can learn nothing from the constant %s", r.titles(constant))
 	}
+	if coarse := slices.DeleteFunc(slices.Clone(used), func(j int) bool { return t.origins[j].constant || !g.coarse(j) }); len(coarse) > 0 {
+		r.notef("values keep seven digits, which gives under 100 steps over the range of %s; subtract an origin to keep more", r.titles(coarse))
+	}
 	if len(used) == len(constant) {
 		return r.file.Errorf(0, "%s", strings.Join(append([]string{"no column is left to predict the label from"}, r.notes...), "; "))
 	}

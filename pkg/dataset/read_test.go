@@ -83,6 +83,10 @@ func TestReadings(t *testing.T) {
 		want, note string
 	}{
 		{"no header", "1 2 a\n3 5 b\n", lastLabel, "1 2 > a; 3 5 > b", ""},
+		{"R's row names", "\"x\" \"y\"\n\"1\" 2.5 a\n\"2\" 3 b\n\"7\" 4 a\n", Options{}, "2.5 > a; 3 > b; 4 > a", "row names"},
+		{"tabs that end the rows", "x\ty\n1\ta\t\n5\tb\t\n3\ta\t\n", Options{}, "1 > a; 5 > b; 3 > a", ""},
+		{"seconds of one hour", "t,y\n1700000000,a\n1700002560,b\n", Options{}, "1700000000 > a; 1700002600 > b", `steps over the range of column "t"`},
+		{"declared strings", "@relation r\n@attribute s string\n@attribute y {a,b}\n@data\n1,a\n2,b\n3,a\nD,b\n", Options{}, "1 > a; 2 > b; 3 > a; D > b", ""},
 		{"only categories, no header", "x,u,a\nx,v,b\nz,v,a\n", lastLabel, "x u > a; x v > b; z v > a", ""},
 		{"only categories, a header", "p,q,r\nx,u,a\nz,u,b\n", lastLabel, "x u > a; z u > b", ""},
 		{"numbers as names", "400,410,kind\n1,2,a\n3,5,b\n", Options{Label: []string{"KIND"}}, "1 2 > a; 3 5 > b", ""},
@@ -151,6 +155,10 @@ func TestRefusals(t *testing.T) {
 		want    string
 	}{
 		{"", Options{}, "data.csv: the file has no rows"},
+		{"\xfd7zXZ\x00", Options{}, "unpack it first"},
+		{`[{"x":1,"y":2},{"x":3,"y":4}]`, Options{}, "save it as .csv"},
+		{"x y\n1 2 a\n1 3 b\n2 4 a\n", Options{}, "data.csv:2: ragged"},
+		{"x,y\n1,2,a\n2,3,b\n3,4,a\n", Options{}, "data.csv:2: ragged"},
 		{"x,y\n", Options{}, "no rows of data"},
 		{"x,z,y\n1,2,a\n3,b\n4,5,a\n", Options{}, "data.csv:3: ragged row: it has 2 cells, and the header on line 1 has 3"},
 		{"x,y\n1,5,a\n3,5,b\n4,a\n", Options{}, "data.csv:2: ragged row: it has 3 cells"},
@@ -278,4 +286,13 @@ func TestReadCells(t *testing.T) {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 	wantNote(t, c.Notes, `line 8, which is headed "Mean"`)
+
+	// The first rows choose the quick way with plain numbers, and later cells may still be written otherwise.
+	c, err = ReadCells(save(t, "scores.csv", lines(";A;B\n", 300, func(i int) string { return fmt.Sprint(i, ";+0,50;7") })+"x;1.000,5;2,5%\n"), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := fmt.Sprint(c.Rows[299:], c.Index, c.Percents); got != "[[299 0.50 7] [x 1000.5 0.025]] true true" {
+		t.Errorf("got %s", got)
+	}
 }

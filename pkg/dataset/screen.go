@@ -115,6 +115,21 @@ func (g *grid) span(j int) (filled, varies bool) {
 	return !isMissing(first), false
 }
 
+// coarse reports whether column j varies only in the last digits that a float32 has, as the times of one hour do.
+func (g *grid) coarse(j int) bool {
+	const steps = 100
+	low, high := unread, -unread
+	for _, v := range g.column(j) {
+		if isMissing(v) {
+			continue
+		}
+		if low, high = min(low, v), max(high, v); high-low > steps*(math.Nextafter32(high, unread)-high) {
+			return false
+		}
+	}
+	return true
+}
+
 const rowsToSuspect = 8 // in fewer, a column can match the label by chance
 
 // recodesClasses reports whether the values of column j and the classes in another column pair off one to one.

@@ -94,6 +94,8 @@ func (l *loader) typeColumn(g *grid, j int, category bool) (kind Kind, w *words,
 	kind, mixed := c.kind()
 	if declared == tabular.Numeric {
 		kind = Number
+	} else if declared == tabular.Text && max(c.numbers.cells, c.dates.cells) < c.all.cells {
+		kind, mixed = Category, false
 	}
 	if kind != Category {
 		l.notations[j].unit = c.unit

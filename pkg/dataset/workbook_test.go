@@ -47,6 +47,10 @@ func TestBareWorkbooks(t *testing.T) {
 	text := func(cells ...string) string {
 		return `<row><c t="str"><v>` + strings.Join(cells, `</v></c><c t="str"><v>`) + `</v></c></row>`
 	}
+	unsaved := func(x, y string) string {
+		return `<row><c><v>` + x + `</v></c><c><f>A2*2</f><v/></c><c><v>` + y + `</v></c></row>`
+	}
+	wantNote(t, mustRead(t, Options{}, workbook(t, text("x", "twice", "y")+unsaved("1", "0")+unsaved("5", "1"), "")).Facts().Notes, `if column "twice" has such`)
 	for content, want := range map[string]string{
 		whole[:len(whole)/2]: "damaged or cut short",
 		workbook(t, sheetRows+text("a & b", "TRUE")+text("1", "TRUE"), sheetStyles):                     "damaged",

@@ -110,7 +110,9 @@ func (a *arff) declare(s *scanner, line []byte) error {
 		}
 	case word == "numeric" || word == "real" || word == "integer":
 		column.Type = Numeric
-	case word == "string" || word == "date":
+	case word == "string":
+		column.Type, absent = Text, ""
+	case word == "date":
 		absent = ""
 	default:
 		return fmt.Errorf("attribute %s has the type %s; poda reads numeric, real, integer, string, date and {a, b}", Quote(string(name)), Quote(string(kind)))

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -44,6 +45,7 @@ const (
 	Undeclared Type = iota
 	Numeric
 	Nominal
+	Text    // any text, which may yet be all numbers or dates
 	Ignored // neither an input nor an output
 )
 
@@ -92,6 +94,11 @@ func Open(path string, o Options) (*File, error) {
 	return f, nil
 }
 
+var (
+	errOtherFormat = errors.New("poda reads delimited text, xlsx, ARFF and LIBSVM, and this is none of them; save it as .csv")
+	jsonStart      = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
+)
+
 func (f *File) start(o Options) error {
 	content, err := f.source.content()
 	if err != nil {
@@ -102,14 +109,18 @@ func (f *File) start(o Options) error {
 		return f.startWorkbook(content, o)
 	case "\xd0\xcf\x11\xe0":
 		return errors.New("this is an old (.xls) or password-protected workbook; save it as .xlsx or .csv")
-	case "PAR1", "\x89HDF", "\x93NUM", "%PDF":
-		return errors.New("poda reads delimited text, xlsx, ARFF and LIBSVM, and this is none of them; save it as .csv")
+	case "BZh9", "\xfd7zX", "\x28\xb5\x2f\xfd", "7z\xbc\xaf":
+		return errors.New("this file is compressed, but not with gzip; unpack it first")
+	case "PAR1", "ARRO", "\x89HDF", "\x93NUM", "%PDF", "MATL", "SQLi":
+		return errOtherFormat
 	}
 	text, err := newText(content, o)
 	if err != nil {
 		return err
 	}
 	switch head := text.head(); {
+	case jsonStart.Match(head):
+		return errOtherFormat
 	case o.Separator == "" && isARFF(head):
 		return f.startARFF(text)
 	case o.Separator == "" && isLIBSVM(head):

@@ -53,6 +53,11 @@ func (f *File) findTable(rows []Row, o Options, padded bool) error {
 		if f.Separator == ' ' && names.Cells[0] == "#" && len(names.Cells) > s.width {
 			names.Cells = names.Cells[1:]
 		}
+		if (f.Separator == ' ' || f.Separator == '\t') && len(names.Cells) == s.width-1 && startWithRowNames(rows) {
+			f.notef("took the first cells for row names, as R writes them, since the header is one cell short")
+			names.Cells = slices.Insert(names.Cells, 0, "")
+			table[0] = names
+		}
 		f.shape.width, f.shape.widest = len(names.Cells), max(s.width, len(names.Cells))
 		f.shape.from = fmt.Sprintf("the header on line %d has", names.Line)
 	}
@@ -68,6 +73,19 @@ func (f *File) findTable(rows []Row, o Options, padded bool) error {
 		return f.name(make([]string, f.shape.width))
 	}
 	return f.name(names.Cells[f.shape.left:][:f.shape.width])
+}
+
+// startWithRowNames reports whether the rows' first cells are names or counts that never repeat, and their last is not just padding.
+func startWithRowNames(rows []Row) bool {
+	seen, filled := make(map[string]bool), false
+	for _, row := range rows {
+		first := row.Cells[0]
+		if _, whole := value.Whole(first); seen[first] || !whole && !isText(first) {
+			return false
+		}
+		seen[first], filled = true, filled || row.Cells[len(row.Cells)-1] != ""
+	}
+	return filled && len(rows) > 2
 }
 
 func newSurvey(rows []Row, o Options) *survey {

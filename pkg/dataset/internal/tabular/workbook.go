@@ -60,7 +60,16 @@ func (f *File) startWorkbook(content io.Reader, o Options) error {
 		checked <- nil
 		return io.EOF
 	}
-	return f.findTable(padRows(s.head), o, true)
+	if err := f.findTable(padRows(s.head), o, true); err != nil {
+		return err
+	}
+	for j := range f.Columns {
+		if !slices.ContainsFunc(f.Sample, func(r Row) bool { return r.Cells[j] != "" }) {
+			f.notef("a formula reads as empty if its result was not saved; if column %s has such, open and save the workbook in a spreadsheet program", Quote(f.Columns[j].Name))
+			break
+		}
+	}
+	return nil
 }
 
 // openArchive checks that a zip file is a workbook of a sane size, and returns the limit on that size.
