@@ -31,6 +31,8 @@ func (a *Analysis) where(is func(*Dataset) bool) (names []string) {
 	return names
 }
 
+func tested(d *Dataset) bool { return d.Measures[0].Tested() }
+
 // on names some of the datasets, or says that it is all of them.
 func (a *Analysis) on(names []string) string {
 	switch len(names) {
@@ -56,7 +58,7 @@ func (a *Analysis) overview() []string {
 	}
 	if a.TestedAcross() {
 		s = slices.Clone(a.Across.Findings)
-		if a.Across.Claims != nil { // then it begins with a word and not with a name
+		if !slices.ContainsFunc(a.Methods, func(m Method) bool { return strings.HasPrefix(s[0], m.Name+" ") || strings.HasPrefix(s[0], m.Name+",") }) {
 			s[0] = strings.ToLower(s[0][:1]) + s[0][1:]
 		}
 		s[0] = fmt.Sprintf("Across the %d datasets, %s", a.Across.Blocks, s[0])
@@ -67,13 +69,17 @@ func (a *Analysis) overview() []string {
 	if a.Control == None {
 		return s
 	}
+	if len(a.where(tested)) == 0 {
+		s.say("One replicate allows no tests within a dataset, so any difference there may be chance.")
+		return s
+	}
 	if a.Paper {
 		a.tallyPaper(&s)
 	}
 	a.tallyVerdicts(&s)
 	a.tallyContests(&s)
 	if len(s) == 0 {
-		s.say("No method is shown to differ from the control on any dataset.")
+		s.say("No method's %s is shown to differ from that of %s on any dataset.", a.Across.Measures[0].Title(), a.ControlName())
 	}
 	return s
 }
@@ -107,28 +113,40 @@ func (a *Analysis) tallyPaper(s *story) {
 	s.about(picks, "The picks, with the weights that they save, are %s.")
 }
 
-// tallyVerdicts counts the datasets on which each method's own verdict is favourable, and picks if the tests across them did not.
+// tallyVerdicts counts the datasets' own verdicts on each method, and picks if the tests across them did not.
 func (a *Analysis) tallyVerdicts(s *story) {
-	all := a.Across
-	words, holds := "Shown to be smaller and to keep the "+all.Measures[0].Title(), (*Dataset).Proven
-	if all.Claims == nil {
-		words, holds = "Significantly better than the control", func(d *Dataset, j int) bool {
-			return d.Measures[0].Versus != nil && d.Measures[0].Versus[j].Difference.Verdict == Better
+	if all := a.Across; all.Claims != nil {
+		counts := a.count((*Dataset).Proven)
+		if all.Pick == None {
+			a.pickByCount(s, counts)
 		}
+		a.tally(s, "Shown to be smaller and to keep the "+all.Measures[0].Title(), counts)
+		return
 	}
-	order, counts := rank.Others(len(a.Methods), a.Control), make([]int, len(a.Methods))
-	for _, j := range order {
+	for _, verdict := range []Verdict{Better, Worse} {
+		a.tally(s, fmt.Sprintf("Significantly %s than %s", verdict, a.ControlName()), a.count(func(d *Dataset, j int) bool {
+			return d.Measures[0].Versus != nil && d.Measures[0].Versus[j].Difference.Verdict == verdict
+		}))
+	}
+}
+
+// count returns, by method, on how many datasets something holds. The control has 0.
+func (a *Analysis) count(holds func(d *Dataset, method int) bool) []int {
+	counts := make([]int, len(a.Methods))
+	for _, j := range rank.Others(len(a.Methods), a.Control) {
 		counts[j] = len(a.where(func(d *Dataset) bool { return holds(d, j) }))
 	}
+	return counts
+}
+
+func (a *Analysis) tally(s *story, words string, counts []int) {
+	order := rank.Others(len(a.Methods), a.Control)
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(counts[j], counts[i]) })
 	var tally []string
 	for _, j := range order {
 		if counts[j] > 0 {
 			tally = append(tally, fmt.Sprintf("%s on %d", a.Methods[j].Name, counts[j]))
 		}
-	}
-	if all.Claims != nil && all.Pick == None {
-		a.pickByCount(s, counts)
 	}
 	s.about(tally, "%[2]s, of the %[3]d datasets taken one by one: %[1]s.", words, len(a.Datasets))
 }
@@ -197,6 +215,9 @@ func (a *Analysis) gaps() []string {
 	head.about(counts, "These results are partial, with %s. Methods are compared where both have a score, which is fair only if the gaps have nothing to do with the scores.")
 	if n := totals["diverged"]; n > 0 {
 		head.say("%s diverged. Tests rank such a cell last; means leave it out.", Count(n, "cell"))
+		if a.Across != nil {
+			head.say("Only in a dataset's score across datasets does it count, with the worst value.")
+		}
 	}
 	return append([]string{strings.Join(head, " ")}, s...)
 }
@@ -217,8 +238,7 @@ func (a *Analysis) gap(d *Dataset, gap Gap) string {
 // limits says what the data cannot establish.
 func (a *Analysis) limits() []string {
 	var s story
-	tested := func(d *Dataset) bool { return d.Measures[0].Tested() }
-	if len(a.where(tested)) == 0 && !tested(a.Overall()) {
+	if len(a.where(tested)) == 0 && !tested(a.Overall()) || a.Overall().best() == None && a.Across == nil {
 		return nil
 	}
 	a.limitsOfTests(&s)
@@ -229,7 +249,7 @@ func (a *Analysis) limits() []string {
 		{Resplit, "On %s the replicates split the same rows anew. They overlap, so the p-values are optimistic."},
 		{SameTest, "On %s all replicates share their test rows, so the verdicts hold for those rows only."},
 	} {
-		if names := a.where(func(d *Dataset) bool { return d.Sampling == limit.sampling }); len(names) > 0 {
+		if names := a.where(func(d *Dataset) bool { return tested(d) && d.Sampling == limit.sampling }); len(names) > 0 {
 			s.say(limit.words, a.onOrName(names))
 		}
 	}
@@ -238,12 +258,12 @@ func (a *Analysis) limits() []string {
 	}); len(names) > 0 {
 		s.say("On %s one test row is worth over half the margin, so the errors are coarse.", a.onOrName(names))
 	}
-	if len(a.Methods) > 2 && (a.Control == None || len(a.where(func(d *Dataset) bool { return d.Pick != None })) > 0) {
+	if m := a.Overall().Measures[0]; len(a.Methods) > 2 && (a.Control == None && m.Pairs != nil && (m.Omnibus == nil || !m.Omnibus.AllTied) || len(a.where(func(d *Dataset) bool { return d.Pick != None })) > 0) {
 		s.say("A winner is selected after seeing the scores, so its lead is flattered. Confirm it on fresh data.")
 	}
-	if a.Across != nil {
+	if a.Across != nil && len(a.where(tested)) > 0 {
 		s.say("The 5%% level holds for each dataset and measure on its own. Over %d datasets a stray verdict is more likely.", len(a.Datasets))
-	} else if a.Datasets[0].Block == "replicate" {
+	} else if a.Across == nil && a.Datasets[0].Block == "replicate" {
 		s.say("One dataset says nothing of how the methods do on others.")
 	}
 	return s

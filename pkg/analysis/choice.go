@@ -54,8 +54,15 @@ func (d *Dataset) claim(control int) {
 
 // erratic reports whether a method does very badly in some blocks, which a rank test can pass over.
 func (d *Dataset) erratic(method, control int) bool {
-	errors := &d.Measures[0]
-	return errors.loss(method, control) > d.Margin || slices.ContainsFunc(d.Gaps, func(g Gap) bool { return g.Method == method && g.Kind == "diverged" })
+	return d.Measures[0].loss(method, control) > d.Margin || d.diverged(method) > 0
+}
+
+// diverged counts the blocks in which a method diverged.
+func (d *Dataset) diverged(method int) int {
+	if at := slices.IndexFunc(d.Gaps, func(g Gap) bool { return g.Method == method && g.Kind == "diverged" }); at >= 0 {
+		return d.Gaps[at].Count
+	}
+	return 0
 }
 
 // Proven reports whether a method is shown to be smaller than the control and to keep its error.

@@ -46,15 +46,15 @@ func (s *scores) compare(d *Dataset, sheet *sheet, draws int, paper bool) (*rank
 	return tables[s.metrics[0]], nil
 }
 
-// of returns the margin in the measure's unit.
+// of returns the margin in the measure's unit. There is none around a control that has no score.
 func (g Margin) of(m *Measure, control int) float64 {
-	if !g.Percent {
-		return g.Value
+	switch {
+	case g.Value == 0 || m.Summaries[control].N == 0:
+		return 0
+	case g.Percent:
+		return math.Abs(m.Mean(control)) * g.Value / 100
 	}
-	if mean := m.Mean(control); !math.IsNaN(mean) {
-		return math.Abs(mean) * g.Value / 100
-	}
-	return 0
+	return g.Value
 }
 
 // sideOf is fixed before the data is seen: pruning is meant to save size, and costs epochs.
@@ -118,10 +118,7 @@ type tester struct {
 
 // test leaves a measure without tests if there is nothing to compare.
 func (t *tester) test(m *Measure, methods []Method, columns [][]float64) (err error) {
-	empty := !slices.ContainsFunc(columns, func(column []float64) bool {
-		return slices.ContainsFunc(column, func(x float64) bool { return !math.IsNaN(x) })
-	})
-	if len(columns) < 2 || len(columns[0]) < 2 || empty {
+	if len(columns) < 2 || len(columns[0]) < 2 || !slices.ContainsFunc(columns, hasScore) {
 		return nil
 	}
 	if t.table, err = newTable(methods, columns, m.Higher); err != nil {
@@ -133,7 +130,7 @@ func (t *tester) test(m *Measure, methods []Method, columns [][]float64) (err er
 	if t.control != None {
 		t.versusControl(m)
 	}
-	if len(methods) <= maxPairedMethods && !slices.ContainsFunc(m.Summaries, func(s Summary) bool { return s.N == 0 }) {
+	if len(methods) <= maxPairedMethods && !slices.ContainsFunc(columns, func(column []float64) bool { return !hasScore(column) }) {
 		t.allPairs(m)
 	}
 	if f, err := t.table.Friedman(); err == nil {
@@ -142,6 +139,10 @@ func (t *tester) test(m *Measure, methods []Method, columns [][]float64) (err er
 		t.skillingsMack(m)
 	}
 	return nil
+}
+
+func hasScore(column []float64) bool {
+	return slices.ContainsFunc(column, func(x float64) bool { return !math.IsNaN(x) })
 }
 
 // newTable gives an infinite score the worst that a table can hold.

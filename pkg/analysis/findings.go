@@ -15,17 +15,23 @@ func (d *Dataset) findings(control int) []string {
 	var s story
 	errors := &d.Measures[0]
 	switch {
-	case !slices.ContainsFunc(errors.Summaries, func(s Summary) bool { return s.N > 0 }):
+	case d.best() == None:
 		s.say("There is no %s to report.", errors.Title())
 	case !errors.Tested():
 		d.describe(&s)
 	case control == None:
 		d.ranking(&s)
+	case errors.Summaries[control].N == 0:
+		s.say("There are no verdicts to go by, since %s has no %s. The best is that of %s: %s.",
+			controlName(d.methods[control]), errors.Title(), d.methods[d.best()].Name, d.profile(d.best()))
 	default:
 		d.choice(&s, control)
 		d.verdicts(&s, control)
 		d.savings(&s, control)
 		d.baselines(&s)
+		if n := d.diverged(control); n > 0 {
+			s.say("Beware that %s diverged in %s, where even the worst method does as well.", controlName(d.methods[control]), Count(n, d.Block))
+		}
 	}
 	if control != None && d.Baseline != nil && errors.Mean(control) >= float64(*d.Baseline) {
 		s.say("The control is no better than a constant answer (%s against %s), so keeping its error proves little.",
@@ -145,15 +151,23 @@ func (d *Dataset) verdicts(s *story, control int) {
 			s.about(d.judged(errors, Inconclusive, byMargin), "For %s the data shows neither that the %s is kept nor that more than %s is lost.", title, d.Amount(d.Margin))
 		}
 		if !errors.ByPaper() {
-			s.about(d.judged(errors, TooFewBlocks, byMargin), "There are too few %[2]ss for a verdict on %[1]s: it takes at least %[3]d.", d.Block, rank.BlocksNeeded(others, Alpha, rank.Better))
+			d.tooFew(s, byMargin, rank.Better)
 			s.about(d.judged(errors, Better, byDifference), "%s did significantly better than %s.", name)
 		}
 	} else if !errors.ByPaper() {
 		s.about(d.judged(errors, Better, headline), "%s did significantly better than %s.", name)
 		s.about(d.judged(errors, Worse, headline), "%s did significantly worse than %s.", name)
 		s.about(d.judged(errors, NotSignificant, headline), "%s cannot be told apart from %s.", name)
-		s.about(d.judged(errors, TooFewBlocks, headline), "There are too few %[2]ss for a verdict on %[1]s: it takes at least %[3]d.", d.Block, rank.BlocksNeeded(others, Alpha, rank.TwoSided))
+		d.tooFew(s, headline, rank.TwoSided)
 	}
+}
+
+func (d *Dataset) tooFew(s *story, test func(*Comparison) Verdict, side rank.Side) {
+	blocks, needed := d.Block+"s", rank.BlocksNeeded(len(d.methods)-1, Alpha, side)
+	if d.Blocks >= needed {
+		blocks += " without gaps"
+	}
+	s.about(d.judged(&d.Measures[0], TooFewBlocks, test), "There are too few %[2]s for a verdict on %[1]s: it takes at least %[3]d.", blocks, needed)
 }
 
 func (d *Dataset) paperVerdicts(s *story) {

@@ -10,6 +10,10 @@ import (
 	"github.com/poda-mlp/poda/pkg/cell"
 )
 
+// layouts ends the errors that may stem from mistaking one layout for the other.
+const layouts = "A wide table has a column for each method, and names each row once: in its first column, or in the columns dataset and replicate. " +
+	"A long table needs the columns method, and dataset or replicate"
+
 // wide reads a table with a column for each method. Its blocks are named by its columns of datasets and replicates, or else by its first.
 func (r *reader) wide(datasets, replicates []int) error {
 	scoresLike := func(at int) bool { return at > 0 && r.holdsFractions(at) }
@@ -27,6 +31,10 @@ func (r *reader) wide(datasets, replicates []int) error {
 		case slices.Contains(keys, at):
 		case r.holds(at, isText) && !r.holds(at, startsWithNumber) || at == 0 && !r.holdsFractions(0):
 			r.doubt("left out the column %q, which does not hold scores", name)
+		case !r.holds(at, func(text string) bool { return text != "" }):
+			r.doubt("left out the column %q, which is empty", name)
+		case at == len(r.Names)-1 && len(columns) >= 2 && isSummary(name):
+			r.doubt("left out the last column, %q, as a summary of the others; if it is a method, rename it", name)
 		case name == "" || methods.of(unguarded(name)) != len(columns):
 			return fmt.Errorf("%s: column %d needs a method's name of its own, and has %q", r.file, at+1, name)
 		default:
@@ -49,8 +57,8 @@ func (r *reader) wide(datasets, replicates []int) error {
 
 func (r *reader) fillWide(places []place, columns []int) error {
 	if row, earlier := r.repeated(places); row != None {
-		return r.errorf(row, "the block %q is on line %d too; tell replicates apart by the columns dataset and replicate, so that they are not pooled",
-			r.sheets[places[row].sheet].blocks[places[row].block], r.Lines[earlier])
+		return r.errorf(row, "the block %q is on line %d too. %s",
+			r.sheets[places[row].sheet].blocks[places[row].block], r.Lines[earlier], layouts)
 	}
 	for i, p := range places {
 		for j, at := range columns {
@@ -99,7 +107,7 @@ func (r *reader) long(method int, datasets, replicates []int, score string) erro
 func (r *reader) valueColumns(score string, keys []int) ([]int, error) {
 	var free []string
 	for at, name := range r.Names {
-		if !slices.Contains(keys, at) {
+		if !slices.Contains(keys, at) && (at > 0 || !r.Index) {
 			free = append(free, name)
 		}
 	}

@@ -21,7 +21,7 @@ var (
 	methodHeaders    = []string{"method", "algorithm", "classifier", "classifier_name", "model", "learner", "estimator"}
 	datasetHeaders   = []string{"dataset", "data_set", "dataset_name", "problem", "task"}
 	replicateHeaders = []string{"replicate", "block", "run", "seed", "fold", "repeat", "repetition", "trial", "split"}
-	summaryRows      = []string{"mean", "average", "avg", "median", "total", "sum", "sd", "std", "mean rank", "average rank", "avg rank", "avg. rank"}
+	summaries        = []string{"mean", "average", "avg", "median", "total", "sum", "sd", "std", "mean rank", "average rank", "avg rank", "avg. rank"}
 )
 
 // A reader turns a file's cells into scores.
@@ -56,6 +56,10 @@ func isNumber(text string) bool {
 }
 
 func isText(text string) bool { return text != "" && !isNumber(text) }
+
+func isSummary(name string) bool {
+	return !startsWithNumber(name) && slices.ContainsFunc(summaries, func(s string) bool { return strings.EqualFold(s, name) })
+}
 
 // startsWithNumber is true of a score, and of what is meant for one, such as "0.9 ± 0.1".
 func startsWithNumber(text string) bool {
@@ -100,7 +104,7 @@ func (r *reader) score(row, column int, hasDiverged bool) (float64, error) {
 	x, err := strconv.ParseFloat(text, 64)
 	switch {
 	case err != nil && !math.IsInf(x, 0):
-		return 0, r.errorf(row, "column %q: %.40q is not a number; leave a missing score empty", r.Names[column], text)
+		return 0, r.errorf(row, "column %q: %.40q is not a number; leave a missing score empty, or give its spelling with --missing", r.Names[column], text)
 	case !(math.Abs(x) <= rank.MaxScore || hasDiverged && math.IsInf(x, 1)):
 		return 0, r.errorf(row, "column %q: %.40s cannot be ranked; leave a missing score empty, and give a run that diverged the worst score", r.Names[column], text)
 	}
@@ -170,7 +174,8 @@ func (r *reader) arrange(methods []string, datasets, replicates []int) ([]place,
 	}
 	switch k := len(methods); {
 	case k < 2:
-		return nil, fmt.Errorf("%s: a comparison needs at least 2 methods, and this has %d; the columns are %.300s", r.file, k, List(r.Names))
+		causes := strings.Join(append([]string{"the columns are " + List(r.Names)}, r.doubts...), "; ")
+		return nil, fmt.Errorf("%s: a comparison needs at least 2 methods, and this has %d; %.400s. %s", r.file, k, causes, layouts)
 	case k > maxPairedMethods:
 		return nil, fmt.Errorf("%s: there are %d methods, and the limit is %d; in a wide table each method is a column", r.file, k, maxPairedMethods)
 	case k*total > maxCells:
@@ -192,7 +197,7 @@ func (r *reader) checkNames(row int, columns []int) error {
 		if name == "" {
 			return r.errorf(row, "column %q is empty", r.Names[at])
 		}
-		if slices.ContainsFunc(summaryRows, func(s string) bool { return strings.EqualFold(s, name) }) {
+		if isSummary(name) {
 			return r.errorf(row, "%q looks like a summary of the other rows, which would count them twice; remove the row or rename it", name)
 		}
 	}

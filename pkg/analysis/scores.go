@@ -198,7 +198,7 @@ func (s *scores) across(datasets []Dataset) *sheet {
 			}
 		}
 		for j, column := range all.values[0] {
-			if math.IsInf(column[i], 0) {
+			if math.IsInf(column[i], 0) || all.states[j][i] == scored && datasets[i].Measures[0].Summaries[j].N == 0 {
 				all.states[j][i] = diverged
 			}
 		}

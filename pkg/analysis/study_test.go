@@ -122,6 +122,10 @@ func TestNothingToCompare(t *testing.T) {
 		}
 		says(t, a, "no tests")
 	}
+	a := analyse(t, studytest.Invent(t, studytest.Design(2, 1, "saliency"), outcome))
+	if says(t, a, "no tests"); strings.Contains(strings.Join(a.Answer.Limits, ""), "5% level") {
+		t.Errorf("the limits speak of tests that were not made: %q", a.Answer.Limits)
+	}
 }
 
 func TestGapsAreNamedAndDivergedRanksLast(t *testing.T) {

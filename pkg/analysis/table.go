@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,7 +42,7 @@ func ParseMargin(text string) (Margin, error) {
 // column, and a column for each method. A long one has a row for each score, as cells.csv has.
 func Table(file string, cells *dataset.Cells, o Options) (*Analysis, error) {
 	name, _, _ := strings.Cut(filepath.Base(file), ".")
-	r := reader{file: file, Cells: cells, scores: &scores{name: cmp.Or(name, Score), higher: o.HigherIsBetter, paper: o.Paper}}
+	r := reader{file: file, Cells: cells, scores: &scores{name: cmp.Or(strings.TrimPrefix(name, "-"), Score), higher: o.HigherIsBetter, paper: o.Paper}}
 	if err := r.read(o.Score); err != nil {
 		return nil, err
 	}
@@ -55,12 +57,43 @@ func Table(file string, cells *dataset.Cells, o Options) (*Analysis, error) {
 		return nil, fmt.Errorf("%s: a comparison needs at least 2 methods with scores in at least 2 %ss, and this has %s and %s",
 			file, a.Overall().Block, Count(len(a.Methods), "method"), Count(a.Overall().Blocks, a.Overall().Block))
 	}
+	if err := r.checkMargins(a); err != nil {
+		return nil, err
+	}
+	if named := r.name + " " + r.metrics[0]; !o.HigherIsBetter && gainName.MatchString(named) && !lossName.MatchString(named) {
+		r.doubt("took lower scores to be better, although they are named like ones that should be high; if so, pass --higher-is-better")
+	}
 	if o.Catalogue {
 		a.Tests = table.Catalogue(a.Control, a.Overall().Margin, Alpha, affordableDraws(table.Blocks()*len(a.Methods)))
 	}
 	a.conclude()
 	a.Answer.Notes = slices.Concat(cells.Notes, r.doubts)
 	return a, nil
+}
+
+var (
+	gainName = regexp.MustCompile(`(?i)(^|[^a-z])(acc|accuracy|accuracies|auc|auroc|f1|precision|recall|r2|mcc|kappa)($|[^a-z0-9])`)
+	lossName = regexp.MustCompile(`(?i)err|loss|neurons|weights|epochs|time`)
+)
+
+// checkMargins catches a margin in points for scores that are fractions, by which every method would be the same.
+func (r *reader) checkMargins(a *Analysis) error {
+	for i, d := range a.Datasets {
+		largest := 0.0
+		for _, s := range d.Measures[0].Summaries {
+			if s.N > 0 {
+				largest = max(largest, math.Abs(float64(s.Min)), math.Abs(float64(s.Max)))
+			}
+		}
+		if d.Margin <= largest || r.sheets[i].margin.Percent {
+			return nil
+		}
+	}
+	if r.higher || r.Percents { // small errors may well be in points
+		return fmt.Errorf("%s: the margin is larger than every score, so no method could fail it. It is in the scores' unit, in which 1%% is 0.01", r.file)
+	}
+	r.doubt("found the margin larger than every score, so no method could fail it; check that it is in the scores' unit")
+	return nil
 }
 
 // apply sets the control and the margins.

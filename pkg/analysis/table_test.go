@@ -3,6 +3,7 @@ package analysis_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -41,13 +42,16 @@ func TestTableRefuses(t *testing.T) {
 		{table: "run,a;1,2;2,3", want: "at least 2 methods, and this has 1"},
 		{table: "run;1;2", want: "at least 2 methods"},
 		{table: "run,a,b;1,2,3", want: "has 2 methods and 1 block"},
-		{table: "run,a,b;1,,;2,,", want: "0 blocks"},
+		{table: "run,a,b;1,,;2,,", want: `left out the column "a", which is empty`},
+		{table: "run,method,auc;1,a,;1,b,", want: "0 replicates"},
 		{table: "run,a,b;1,1,2;2,NaN,4", want: `t.csv:3: column "a": NaN cannot be ranked`},
 		{table: "run,a,b;1,1,inf;2,3,4", want: `t.csv:2: column "b": inf cannot be ranked`},
 		{table: "run,a,b;1,1,1e999;2,3,4", want: `1e999 cannot be ranked`},
 		{table: "run,a,b;1,1,2 ± 1;2,3,4 ± 1", want: `t.csv:2: column "b": "2 ± 1" is not a number`},
 		{table: "run,a,a;1,1,2;2,3,4", want: "column 3 needs a method's name of its own"},
 		{table: "data,a,b;x,1,2;x,3,4", want: `t.csv:3: the block "x" is on line 2 too`},
+		{table: "dataset,variable,value;x,a,1;x,b,2", want: "A long table needs the columns method"},
+		{table: "run,a,b;1,0.9,0.5;2,0.8,0.4", options: analysis.Options{Control: "a", Margin: margin, HigherIsBetter: true}, want: "larger than every score"},
 		{table: good + ";Average,2,3", want: `t.csv:4: "Average" looks like a summary`},
 		{table: good + ";,2,3", want: `t.csv:4: column "run" is empty`},
 		{table: "Model,iris,wine;svm,1,2;knn,3,4", want: "turn the table"},
@@ -84,6 +88,7 @@ func TestReplicatesAreNotPooled(t *testing.T) {
 
 func TestWideLayouts(t *testing.T) {
 	for table, want := range map[string]string{
+		"run,a,none,b,Average;1,1,,2,1.5;2,2,,3,2.5":               "1 2 block [{a pruning} {b pruning}]",
 		"b,dataset,a,remarks;2.5,x,1,fine;3.5,y,2,":                "1 2 dataset [{b pruning} {a pruning}]",
 		",dataset,model,b;0,x,1,2;1,y,2,3":                         "1 2 dataset [{model pruning} {b pruning}]",
 		"dataset,seed,a,split;x,1,1,2.5;x,2,2,3;y,1,1,2;y,2,2,3.5": "2 2 replicate [{a pruning} {split pruning}]",
@@ -95,6 +100,66 @@ func TestWideLayouts(t *testing.T) {
 		if d := a.Datasets[0]; fmt.Sprint(len(a.Datasets), d.Blocks, " ", d.Block, " ", a.Methods) != want {
 			t.Errorf("%s: %d datasets, %d %ss, %v", table, len(a.Datasets), d.Blocks, d.Block, a.Methods)
 		}
+	}
+}
+
+func TestLikelyMistakesAreNamed(t *testing.T) {
+	const fractions = "run,control,b;1,0.1,0.5;2,0.2,0.4"
+	margin := analysis.Options{Margin: analysis.Margin{Value: 1}}
+	for _, c := range []struct {
+		file, table, note string
+		options           analysis.Options
+	}{
+		{"test_acc.csv", fractions, "--higher-is-better", analysis.Options{}},
+		{"t.csv", "run,method,F1;1,a,1;1,b,2;2,a,1;2,b,2", "--higher-is-better", analysis.Options{}},
+		{"test_acc.csv", fractions, "", analysis.Options{HigherIsBetter: true}},
+		{"accents.csv", fractions, "", analysis.Options{}},
+		{"t.csv", fractions, "larger than every score", margin},
+	} {
+		a, err := analysis.Table(c.file, cells(c.table), c.options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if notes := strings.Join(a.Answer.Notes, ""); !strings.Contains(notes, c.note) || c.note == "" && notes != "" {
+			t.Errorf("%s, %s: the notes are %q, want %q", c.file, c.table, notes, c.note)
+		}
+	}
+	percents := cells(fractions)
+	percents.Percents = true
+	if _, err := analysis.Table("t.csv", percents, margin); err == nil {
+		t.Error("a margin of 1 passed for errors of 10% to 50%")
+	}
+}
+
+// long makes a table of 8 replicates, in which a method's cell is a status and a score.
+func long(datasets int, cells map[string]string) string {
+	table := "dataset,replicate,method,status,score"
+	for i := range datasets * 8 {
+		for _, method := range slices.Sorted(maps.Keys(cells)) {
+			table += fmt.Sprintf(";d%d,%d,%s,%s", i/8, i%8, method, cells[method])
+		}
+	}
+	return table
+}
+
+func TestTableAnswers(t *testing.T) {
+	margin := analysis.Options{Margin: analysis.Margin{Value: 1}}
+	for _, c := range []struct {
+		table, want string
+		options     analysis.Options
+	}{
+		{long(2, map[string]string{"svm": "ok,1", "b": "ok,2"}), "Significantly worse than svm, of the 2 datasets taken one by one: b on 2.", analysis.Options{Control: "svm"}},
+		{long(1, map[string]string{"a": "ok,1", "b": "ok,2", "c": "diverged,"}), "It differs significantly from b and c.", analysis.Options{}},
+		{long(1, map[string]string{"control": "ok,1", "b": "failed,"}), "too few replicates without gaps", analysis.Options{}},
+		{long(1, map[string]string{"control": "diverged,", "b": "ok,90"}), "no verdicts to go by, since the control has no score", margin},
+		{long(7, map[string]string{"control": "diverged,100", "a": "diverged,100", "b": "ok,5"}), "datasets, there are no verdicts to go by", margin},
+		{long(1, map[string]string{"control": "ok,5", "b": "ok,5"}) + ";d0,9,control,diverged,;d0,9,b,ok,90", "the control diverged in 1 replicate", margin},
+	} {
+		a, err := analysis.Table("t.csv", cells(c.table), c.options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		says(t, a, c.want)
 	}
 }
 

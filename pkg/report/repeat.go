@@ -15,7 +15,7 @@ func repeatSection(t *result.Table, a *analysis.Analysis) (document.Section, err
 	s := document.Section{Title: "To repeat this"}
 	s.Add(document.Paragraph(procedure(a)))
 	if t == nil {
-		s.Add(document.Paragraph("Run poda analyze on the same table with the same control and margin. The order of its rows and columns changes no verdict."))
+		s.Add(document.Paragraph("Run poda analyze on the same table with the same control, margin and direction. The order of its rows and columns changes no verdict."))
 		return s, nil
 	}
 	data := &document.Table{Name: "datasets", Caption: "The data", Columns: append(

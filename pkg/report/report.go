@@ -152,6 +152,11 @@ func (v *view) note() string {
 	if v.TestRows > 0 {
 		parts = append(parts, analysis.Count(v.TestRows, "test row"))
 	}
+	if v.main.Higher {
+		parts = append(parts, "higher is better")
+	} else if v.main.Metric != analysis.TestError {
+		parts = append(parts, "lower is better")
+	}
 	if v.Margin > 0 && v.main.Versus != nil && v.Unit != analysis.Margins {
 		parts = append(parts, "margin "+v.Amount(v.Margin))
 	}

@@ -198,7 +198,7 @@ func ExampleText() {
 		panic(err)
 	}
 	// Output:
-	// errors: 6 blocks, margin 0.5
+	// errors: 6 blocks, lower is better, margin 0.5
 	//   Method           Score  Mean rank  Against the control
 	//   control  2.200 ± 0.261       1.25
 	//   pruned   2.333 ± 0.288       1.75  kept

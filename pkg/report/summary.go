@@ -35,7 +35,12 @@ func (v *view) mainTable() *document.Table {
 		})
 	}
 	if len(v.Measures) == 1 && v.main.Tested() {
-		column(document.Column{Title: "Mean rank", Numeric: true}, func(j int) document.Cell { return fixed(v.main.Summaries[j].MeanRank, 2) })
+		column(document.Column{Title: "Mean rank", Numeric: true}, func(j int) document.Cell {
+			if v.main.Summaries[j].N == 0 && v.main.Pairs == nil { // its middle rank would be made up
+				return text("–")
+			}
+			return fixed(v.main.Summaries[j].MeanRank, 2)
+		})
 	}
 	if v.main.Versus != nil && (v.index != analysis.None || v.a.TestedAcross()) {
 		column(document.Column{Title: "Against " + v.a.ControlName()}, v.verdicts)

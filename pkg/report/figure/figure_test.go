@@ -95,6 +95,14 @@ func TestOutlinesEncloseExactlyTheCellsInside(t *testing.T) {
 	}
 }
 
+func TestAnInfiniteEstimateSaysSo(t *testing.T) {
+	inf := math.Inf(1)
+	f := Forest{Margin: 1, Rows: []Estimate{{Name: "diverged", Value: inf, Low: inf, High: inf}}}.Draw()
+	if svg := fmt.Sprintf("%s", f.SVG("")); !strings.Contains(svg, "∞") {
+		t.Errorf("it is drawn like a finite one: %s", svg)
+	}
+}
+
 func ExamplePlot() {
 	f := Plot{
 		X: Axis{Label: "Neurons", Whole: true}, Y: Axis{Label: "Test error (%)"},

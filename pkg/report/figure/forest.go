@@ -51,7 +51,14 @@ func (p Forest) Draw() *Figure {
 			}
 			f.line(whisker, point{x.at(r.Value), y}, point{x.at(bound), y})
 		}
-		f.mark(r.Style, point{x.at(r.Value), y}, markRadius)
+		switch at := (point{x.at(r.Value), y}); {
+		case math.IsInf(r.Value, 1): // a mark at the edge would pass for a value
+			f.write(at, end, ink, "∞ →")
+		case math.IsInf(r.Value, -1):
+			f.write(at, start, ink, "← −∞")
+		default:
+			f.mark(r.Style, at, markRadius)
+		}
 	}
 	return f
 }
