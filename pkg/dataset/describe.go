@@ -1,10 +1,6 @@
 package dataset
 
-import (
-	"slices"
-
-	"github.com/poda-mlp/poda/pkg/dataset/internal/value"
-)
+import "slices"
 
 // A Description is how one column was read.
 type Description struct {
@@ -43,22 +39,6 @@ func (t *Table) Describe() []Description {
 		}
 	}
 	return all
-}
-
-// RawRow gives row i as text, with one cell for each column of the file. A date is days since 1970.
-// Missing values, the label and unused columns are "".
-func (t *Table) RawRow(i int) []string {
-	cells := make([]string, len(t.Columns))
-	for k, v := range t.row(i) {
-		switch j := t.features[k]; {
-		case isMissing(v):
-		case t.Columns[j].Kind == Category:
-			cells[j] = t.Columns[j].Levels[int(v)]
-		default:
-			cells[j] = value.Format(v)
-		}
-	}
-	return cells
 }
 
 func allRows(n int) []int32 {

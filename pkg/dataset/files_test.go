@@ -49,7 +49,7 @@ func dump(t *Table) string {
 	rows := make([]string, t.Rows)
 	for i := range rows {
 		var cells []string
-		for j, cell := range t.RawRow(i) {
+		for j, cell := range t.rawRow(i) {
 			if t.Columns[j].Used() {
 				cells = append(cells, cmp.Or(cell, "?"))
 			}
@@ -145,3 +145,19 @@ const (
 		`<row r="4"><c r="A4" s="1"><v>45324</v></c><c r="B4" t="inlineStr"><is><t>false</t></is></c></row>`
 	sheetStyles = `<numFmts><numFmt numFmtId="164" formatCode="d/m"/></numFmts><cellXfs><xf numFmtId="0"/><xf numFmtId="164"/></cellXfs>`
 )
+
+// rawRow gives row i as text, with one cell for each column of the file. A date is days since 1970.
+// Missing values, the label and unused columns are "".
+func (t *Table) rawRow(i int) []string {
+	cells := make([]string, len(t.Columns))
+	for k, v := range t.row(i) {
+		switch j := t.features[k]; {
+		case isMissing(v):
+		case t.Columns[j].Kind == Category:
+			cells[j] = t.Columns[j].Levels[int(v)]
+		default:
+			cells[j] = value.Format(v)
+		}
+	}
+	return cells
+}

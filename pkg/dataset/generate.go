@@ -18,6 +18,8 @@ const (
 	xorName       = "xor"
 	mixtureName   = "mixture"
 	generatedRows = 3000
+	// maxCovariances bounds Gaussians × dimensions², as each keeps a square factor.
+	maxCovariances = 4_000_000
 )
 
 // A Generator makes rows from a seed: a named problem, or the user's own mixture of Gaussians.
@@ -166,6 +168,9 @@ func (g Generator) mixture() (mixture, error) {
 	m := mixture{rows: cmp.Or(g.Rows, generatedRows), size: len(components[0].Mean)}
 	if err := checkSize(m.rows, m.size, len(components)); err != nil {
 		return m, err
+	}
+	if float64(len(components))*float64(m.size)*float64(m.size) > maxCovariances {
+		return m, fmt.Errorf("%d Gaussians of %d dimensions are past the limit of %d for Gaussians × dimensions²", len(components), m.size, maxCovariances)
 	}
 	total, sum, dealt := 0.0, 0.0, 0
 	for _, c := range components {

@@ -75,6 +75,7 @@ func TestMixtures(t *testing.T) {
 		`not "gaussian-6"`:      {Name: "gaussian-6"},
 		"negative":              {Name: "gaussian-1", Rows: -1},
 		"past the limit":        {Name: "gaussian-1", Rows: math.MaxInt},
+		"5 Gaussians of 1000":   {Mixture: slices.Repeat([]Component{{Mean: make([]float64, 1000)}}, 5)},
 		"leave none":            {Name: "gaussian-4", Rows: 2},
 		"this one has 1":        {Mixture: []Component{origin}},
 		"has 3 values":          with(Component{Mean: []float64{1, 2, 3}}),

@@ -25,7 +25,7 @@ func (l *loader) leaveOutUnlabelled(g *grid, label []int) error {
 		return l.file.Errorf(0, "no row has a label in %s", l.titles(label))
 	}
 	if lines != nil {
-		l.notef("left out %s with no label, on %s", countOf(len(lines), "row"), listOf("line", lines, func(n int32) string { return fmt.Sprint(n) }))
+		l.notef("left out %s with no label, on %s", tabular.Count(len(lines), "row"), listOf("line", lines, func(n int32) string { return fmt.Sprint(n) }))
 	}
 	return nil
 }
@@ -208,7 +208,7 @@ func (r *reading) askForLabel() error {
 	if r.file.Header {
 		return r.file.Errorf(0, "%s\nThe file has %s; the last is %s", text, r.titles(upTo(g.width)), r.title(g.width-1))
 	}
-	return r.file.Errorf(0, "%s\nThe file has %s and no header", text, countOf(g.width, "column"))
+	return r.file.Errorf(0, "%s\nThe file has %s and no header", text, tabular.Count(g.width, "column"))
 }
 
 // countValues counts the different values of column j, and stops once they are more than most.
@@ -241,7 +241,7 @@ func (r *reading) noteClasses() {
 	}
 	if few != nil {
 		r.notef("there are too few rows of %s for every part of a split; training gets them first", listOf("class", few, func(class int) string {
-			return fmt.Sprintf("%s (%s)", tabular.Quote(f.Classes[class]), countOf(f.ClassCounts[class], "row"))
+			return fmt.Sprintf("%s (%s)", tabular.Quote(f.Classes[class]), tabular.Count(f.ClassCounts[class], "row"))
 		}))
 	}
 }

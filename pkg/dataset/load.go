@@ -230,21 +230,9 @@ func listOf[T any](thing string, items []T, text func(T) string) string {
 	for i := range texts {
 		texts[i] = text(items[i])
 	}
-	list := plural(len(items), thing) + " " + strings.Join(texts, ", ")
+	list := tabular.Plural(len(items), thing) + " " + strings.Join(texts, ", ")
 	if len(items) > most {
 		list += fmt.Sprintf(" and %d more", len(items)-most)
 	}
 	return list
 }
-
-func plural(n int, thing string) string {
-	switch {
-	case n == 1:
-		return thing
-	case strings.HasSuffix(thing, "s"):
-		return thing + "es"
-	}
-	return thing + "s"
-}
-
-func countOf(n int, thing string) string { return fmt.Sprintf("%d %s", n, plural(n, thing)) }

@@ -115,7 +115,7 @@ func (m *match) byPosition(o Options, needed func(j int) bool) error {
 		if len(least) < len(all) {
 			want += fmt.Sprintf(", or %d without the label", len(least))
 		}
-		return m.file.Errorf(0, "the file has %s; with no names to match them by, it must have the training file's %s", countOf(len(places), "column"), want)
+		return m.file.Errorf(0, "the file has %s; with no names to match them by, it must have the training file's %s", tabular.Count(len(places), "column"), want)
 	}
 	for i, j := range all {
 		m.at[j] = places[i]
@@ -173,7 +173,7 @@ func (m *match) noteDifferences() {
 	for j, u := range m.unknown {
 		if u.cells > 0 {
 			m.notef("column %s has a level that the inputs do not cover, such as %s, in %s; it counts as none of the known levels",
-				m.title(m.at[j]), tabular.Quote(u.first), countOf(u.cells, "row"))
+				m.title(m.at[j]), tabular.Quote(u.first), tabular.Count(u.cells, "row"))
 		}
 		if c := m.columns[j]; m.at[j] >= 0 && c.Kind == Number && c.Unit == "%" && m.modes[m.at[j]] != allText {
 			m.notef("column %s had percent signs in training and has none here, so 1 counts as 100%%", m.title(m.at[j]))
@@ -253,7 +253,7 @@ func (r *reading) readTestClasses(m *match, g *grid, j int) error {
 	}
 	if unseen != nil {
 		m.notef("the training file lacks %s, so every net gets %s wrong",
-			listOf("class", unseen, func(w word) string { return tabular.Quote(w.text) }), countOf(rows, "test row"))
+			listOf("class", unseen, func(w word) string { return tabular.Quote(w.text) }), tabular.Count(rows, "test row"))
 	}
 	g.fill(j, w, codes)
 	return nil

@@ -247,7 +247,7 @@ func (r *reading) appendGroups(l *loader, g *grid, j int) error {
 		r.table.group = append(r.table.group, ids[code])
 	}
 	if shared > 0 {
-		l.notef("it shares %s with the training file", countOf(shared, "group"))
+		l.notef("it shares %s with the training file", tabular.Count(shared, "group"))
 	}
 	return nil
 }

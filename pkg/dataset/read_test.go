@@ -234,7 +234,7 @@ func TestLateRowsSettleAColumn(t *testing.T) {
 		}
 		return fmt.Sprintf("%d,25;5more;%d", i%9, i%2)
 	}))
-	if got := table.RawRow(rows - 1); !slices.Equal(got, []string{"2.25", "5more", ""}) {
+	if got := table.rawRow(rows - 1); !slices.Equal(got, []string{"2.25", "5more", ""}) {
 		t.Errorf("the last row is %q", got)
 	}
 	if got := table.Columns[1].Levels; !slices.Equal(got, []string{"2", "3", "4", "5more"}) {

@@ -98,7 +98,7 @@ func TestOutlinesEncloseExactlyTheCellsInside(t *testing.T) {
 func TestAnInfiniteEstimateSaysSo(t *testing.T) {
 	inf := math.Inf(1)
 	f := Forest{Margin: 1, Rows: []Estimate{{Name: "diverged", Value: inf, Low: inf, High: inf}}}.Draw()
-	if svg := fmt.Sprintf("%s", f.SVG("")); !strings.Contains(svg, "∞") {
+	if svg := string(f.SVG("")); !strings.Contains(svg, "∞") {
 		t.Errorf("it is drawn like a finite one: %s", svg)
 	}
 }

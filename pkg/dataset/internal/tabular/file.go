@@ -9,7 +9,6 @@ import (
 	"io"
 	"regexp"
 	"strconv"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/poda-mlp/poda/pkg/dataset/internal/value"
@@ -311,13 +310,4 @@ func (f *File) sample(b *Batch) ([]Row, error) {
 		err = nil
 	}
 	return rows, err
-}
-
-// Quote shows a cell in a message, cut short if it is long.
-func Quote(text string) string {
-	const longest = 40
-	if utf8.RuneCountInString(text) > longest {
-		text = strings.TrimSpace(fmt.Sprintf("%.*s", longest, text)) + "…"
-	}
-	return strconv.Quote(text)
 }

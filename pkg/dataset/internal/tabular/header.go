@@ -31,7 +31,7 @@ func (f *File) findTable(rows []Row, o Options, padded bool) error {
 	s := newSurvey(rows, o)
 	top := s.titles()
 	if top > 0 {
-		f.notef("passed over %s above the table, from line %d: %s", countOf(top, "row"), rows[0].Line, Quote(firstFilled(rows[0])))
+		f.notef("passed over %s above the table, from line %d: %s", Count(top, "row"), rows[0].Line, Quote(firstFilled(rows[0])))
 	}
 	rows = rows[top:]
 	var err error
@@ -273,11 +273,4 @@ func countsFromZero(row Row) bool {
 		}
 	}
 	return n >= 4
-}
-
-func countOf(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
 }

@@ -25,7 +25,7 @@ func (s *shape) fit(line int, cells [][]byte) ([][]byte, error) {
 	switch {
 	case len(cells) < end:
 		return nil, errorAt(line, "ragged row: it has %s, and %s %d (it starts with %s)",
-			countOf(len(cells), "cell"), s.from, end, Quote(string(cells[0])))
+			Count(len(cells), "cell"), s.from, end, Quote(string(cells[0])))
 	case s.padded && !blank(cells[end:]), !blank(cells[:s.left]):
 		return nil, errorAt(line, "this row has a value beside the table, in a column with no name")
 	case !s.padded && (len(cells) > s.widest || !blank(cells[end:])):
