@@ -48,6 +48,7 @@ type Online struct {
 	lanes, slot int // floats in a vector, and in a vector with what is kept beside it
 	memory      []float32
 	places      []int32 // where in memory each net's weights lie, one net after another
+	firstLanes  []int   // of each stacked net's outputs
 	strips      []strip
 	passes      int // of a Deferred rule through the tiles, in this epoch
 }

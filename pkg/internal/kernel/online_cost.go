@@ -48,7 +48,8 @@ func (r OnlineRule) Efficiency(units []int) float64 {
 		for _, count := range units {
 			stacked += r.cyclesOfStack(count)
 		}
-		best, cycles = min(best, stacked/lanes), min(cycles, r.stackCycles(units))
+		together, _ := r.stackCycles(units)
+		best, cycles = min(best, stacked/lanes), min(cycles, together)
 	}
 	// Work hides the wait on each row's results, but only by degrees.
 	return float64(best) / math.Hypot(float64(cycles), float64(r.latency()))
@@ -63,7 +64,8 @@ func (r OnlineRule) latency() int {
 }
 
 func (r OnlineRule) stacksPay(units []int) bool {
-	return r.stackBytes(units[0]) > 0 && r.stackCycles(units) < r.tileCycles(units)
+	stacked, _ := r.stackCycles(units)
+	return r.stackBytes(units[0]) > 0 && stacked < r.tileCycles(units)
 }
 
 func (r OnlineRule) tileCycles(units []int) int {
@@ -77,16 +79,22 @@ func (r OnlineRule) tileCycles(units []int) int {
 	return tiles*(r.depth()+r.Outputs+1)*slotCycles*slot/lanes + len(units)*r.Outputs*(2+outputCycles/lanes)
 }
 
-func (r OnlineRule) stackCycles(units []int) int {
+// stackCycles returns the time of the best way to stack the nets, and the lanes
+// that each net of its first stack has.
+func (r OnlineRule) stackCycles(units []int) (cycles, spread int) {
 	lanes, _ := vectorLanes()
-	cycles := 0
-	for stack := range slices.Chunk(units, lanes) {
-		cycles += r.cyclesOfStack(stack[0])
+	// Going back by half stacks, cycles is the time for the nets from here on, and later for those after the next half.
+	half, later := lanes/2, 0
+	for first := (len(units) - 1) / half * half; first >= 0; first -= half {
+		single, paired := later+r.cyclesOfStack(units[first]), cycles+r.cyclesOfStack(ceilDiv(units[first], 2))
+		if later, cycles, spread = cycles, single, 1; paired < single {
+			cycles, spread = paired, 2
+		}
 	}
-	if r.stackBytes(units[0]) > nearBytes {
+	if r.stackBytes(ceilDiv(units[0], spread)) > nearBytes {
 		cycles += cycles / 8
 	}
-	return cycles
+	return cycles, spread
 }
 
 // cyclesOfStack counts the interleaving of the rows as two more units.

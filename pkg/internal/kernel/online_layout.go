@@ -80,7 +80,7 @@ func (o *Online) Load(rule OnlineRule, nets []*OnlineNet) {
 		units[i] = n.Units
 	}
 	if rule.stacksPay(units) {
-		o.loadStacks()
+		o.loadStacks(units)
 	} else {
 		o.loadTiles()
 	}
@@ -113,7 +113,7 @@ func (o *Online) carve(hidden, outputs, spare int) []float32 {
 // lane returns the lane of output k of net i.
 func (o *Online) lane(i, k int) int {
 	if len(o.stacks) > 0 {
-		return (i/o.lanes*o.rule.Outputs+k)*o.lanes + i%o.lanes
+		return o.firstLanes[i] + k*o.lanes
 	}
 	return i*o.rule.Outputs + k
 }

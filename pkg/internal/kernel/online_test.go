@@ -136,11 +136,11 @@ func TestOnlineAtEverySize(t *testing.T) {
 
 func TestOnlineStacksAtEverySize(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
-	stacked := 0
+	stacked, paired := 0, 0
 	for size := 1; size <= 70; size++ {
 		for varied := range 4 {
 			// inputs, rows, outputs, nets
-			n := [4]int{1 + rng.IntN(4), 1 + rng.IntN(4), 1 + rng.IntN(3), 14 + rng.IntN(4)}
+			n := [4]int{1 + rng.IntN(4), 1 + rng.IntN(4), 1 + rng.IntN(3), 6 + rng.IntN(20)}
 			n[varied] = size
 			r := OnlineRule{
 				Inputs: n[0], Rows: n[1], Outputs: n[2], Rate: 0.02,
@@ -156,10 +156,13 @@ func TestOnlineStacksAtEverySize(t *testing.T) {
 			var o Online
 			o.Load(r, nets)
 			stacked += min(1, len(o.stacks))
+			if slices.ContainsFunc(o.stacks, func(s stack) bool { return s.spread == 2 }) {
+				paired++
+			}
 		}
 	}
-	if Path() != plain && stacked < 50 {
-		t.Errorf("only %d groups were stacked", stacked)
+	if Path() != plain && (stacked < 50 || paired < 20) {
+		t.Errorf("only %d groups were stacked, and %d in pairs of lanes", stacked, paired)
 	}
 }
 

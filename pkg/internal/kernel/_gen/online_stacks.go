@@ -44,7 +44,7 @@ func (o *online) stackOutputs(s Int) {
 	w := o.Plus(o.Address(At(values, 0).Scaled(stride, 2)), stride)
 	y := o.Plus(o.LoadInt(Field(s, "stack_y")), o.Times(o.get("row"), o.get("outputBytes")))
 	o.count("outputBytes", o.Bytes, func(k Int) {
-		o.output(i, o.lane("biases", i), func() Vec { return o.stackTotal(values, w, stride) }, At(y, 0).Index(k), onlineLinear)
+		o.output(i, o.lane("biases", i), func() Vec { return o.stackTotal(s, values, w, stride) }, At(y, 0).Index(k), onlineLinear)
 		o.Advance(w, stride)
 		o.Advance(i, o.Bytes)
 	})
@@ -52,10 +52,11 @@ func (o *online) stackOutputs(s Int) {
 
 // stackTotal sums value×weight over a row of units in the order of a tile's sum:
 // unit j into running total j%16, and those as Across folds them. The even and
-// the odd totals meet last, so each half takes its turn in the registers.
-func (o *online) stackTotal(values, w, stride Int) Vec {
-	half := func(first int) Vec {
-		totals := each(o.Parts()*o.Lanes/2, func(int) Vec { return o.Zero() })
+// the odd totals meet last, so each half takes its turn in the registers, or has a lane of a pair.
+func (o *online) stackTotal(s, values, w, stride Int) Vec {
+	total, most := o.Zero(), o.Parts()*o.Lanes/2
+	half := func(first, step, count int) Vec {
+		totals := each(count, func(int) Vec { return o.Zero() })
 		i, done := o.Int(0), o.newLabel()
 		o.Do(func() {
 			for t, total := range totals {
@@ -63,7 +64,7 @@ func (o *online) stackTotal(values, w, stride Int) Vec {
 					o.branch(Is(i, ">=", stride), done)
 				}
 				o.Accumulate(total, o.Load(At(values, first).Index(i)), o.Load(At(w, first).Index(i)))
-				o.Advance(i, 2*o.Bytes)
+				o.Advance(i, step)
 			}
 		}, Is(i, "<", stride))
 		o.emit(instruction{op: "label", label: done})
@@ -73,7 +74,21 @@ func (o *online) stackTotal(values, w, stride Int) Vec {
 		}
 		return totals[0]
 	}
-	return o.Add(half(0), half(o.Bytes))
+	// A short row leaves out the totals that would stay zero.
+	var halves func(count int)
+	halves = func(count int) {
+		both := func() { o.Set(total, o.Add(half(0, 2*o.Bytes, count), half(o.Bytes, 2*o.Bytes, count))) }
+		if count == most {
+			both()
+			return
+		}
+		o.IfElse(Is(stride, "<=", 2*count*o.Bytes), both, func() { halves(2 * count) })
+	}
+	o.IfElse(Is(o.LoadInt(Field(s, "stack_spread")), "==", 1), func() { halves(2) }, func() {
+		own := half(0, o.Bytes, most)
+		o.Set(total, o.Add(own, o.applyWith("swap", 1, own)))
+	})
+	return total
 }
 
 // interleave makes vector i of dst from float start+i of each of Lanes sources.
