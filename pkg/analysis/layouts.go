@@ -29,7 +29,7 @@ func (r *reader) wide(datasets, replicates []int) error {
 	for at, name := range r.Names {
 		switch {
 		case slices.Contains(keys, at):
-		case r.holds(at, isText) && !r.holds(at, startsWithNumber) || at == 0 && !r.holdsFractions(0):
+		case !r.holds(at, startsWithNumber) && r.holds(at, isText) || at == 0 && !r.holdsFractions(0):
 			r.doubt("left out the column %q, which does not hold scores", name)
 		case !r.holds(at, func(text string) bool { return text != "" }):
 			r.doubt("left out the column %q, which is empty", name)

@@ -63,7 +63,12 @@ func isSummary(name string) bool {
 
 // startsWithNumber is true of a score, and of what is meant for one, such as "0.9 ± 0.1".
 func startsWithNumber(text string) bool {
-	return strings.IndexAny(strings.TrimLeft(text, "+-."), "0123456789") == 0
+	for _, c := range text {
+		if c != '+' && c != '-' && c != '.' {
+			return '0' <= c && c <= '9'
+		}
+	}
+	return false
 }
 
 // holds reports whether any cell of the column is of a kind.
@@ -130,15 +135,22 @@ func (r *reader) repeated(places []place) (row, earlier int) {
 // A numbering gives names their places in the order that they are first met.
 type numbering struct {
 	names []string
-	index map[string]int
+	index map[string]int // nil while the names rise, as 9 and 10 do, so that none can be a repeat
 }
 
 func (n *numbering) of(name string) int {
+	if last := len(n.names) - 1; n.index == nil {
+		if last < 0 || cmp.Or(cmp.Compare(len(name), len(n.names[last])), strings.Compare(name, n.names[last])) > 0 {
+			n.names = append(n.names, name)
+			return last + 1
+		}
+		n.index = make(map[string]int, len(n.names))
+		for at, known := range n.names {
+			n.index[known] = at
+		}
+	}
 	at, ok := n.index[name]
 	if !ok {
-		if n.index == nil {
-			n.index = map[string]int{}
-		}
 		at, n.index[name], n.names = len(n.names), len(n.names), append(n.names, name)
 	}
 	return at
@@ -164,9 +176,6 @@ func (r *reader) arrange(methods []string, datasets, replicates []int) ([]place,
 		sheet := sheets.of(cmp.Or(join(row, datasets), r.name))
 		if sheet == len(blocks) {
 			blocks = append(blocks, numbering{})
-			if len(datasets) == 0 { // growing a large map costs more than filling it
-				blocks[0].index = make(map[string]int, min(len(r.Rows), maxCells/max(1, len(methods)*len(methods))))
-			}
 		}
 		total -= len(blocks[sheet].names)
 		places[i] = place{sheet: int32(sheet), block: int32(blocks[sheet].of(join(row, replicates)))}

@@ -53,9 +53,9 @@ func (p Forest) Draw() *Figure {
 		}
 		switch at := (point{x.at(r.Value), y}); {
 		case math.IsInf(r.Value, 1): // a mark at the edge would pass for a value
-			f.write(at, end, ink, "∞ →")
+			f.write(at, end, ink, "∞")
 		case math.IsInf(r.Value, -1):
-			f.write(at, start, ink, "← −∞")
+			f.write(at, start, ink, "−∞")
 		default:
 			f.mark(r.Style, at, markRadius)
 		}
