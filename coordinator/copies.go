@@ -226,11 +226,7 @@ func (l *leader) repair() {
 
 func (l *leader) repairHere() error {
 	lost, unused, err := l.restoreAll(l.ctx)
-	var packs []string // a lost dataset comes back when its study is submitted again
-	l.replica.View(func(s *ledger.State) {
-		packs = slices.DeleteFunc(s.Packs(), func(hash string) bool { return !lost[hash] })
-	})
-	if len(packs) > 0 {
+	if packs := l.packsAmong(lost); len(packs) > 0 {
 		err = errors.Join(err, l.forget(packs))
 	}
 	if len(unused) > 0 && l.replica.Verify() == nil { // a deposed leader's ledger is out of date

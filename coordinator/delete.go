@@ -61,10 +61,19 @@ func (l *leader) packsOnlyOf(id string) (packs []string) {
 	return slices.DeleteFunc(packs, func(hash string) bool { return used[hash] })
 }
 
-// lostPacks reads every pack through, and returns those of which no coordinator has a sound copy.
-func (l *leader) lostPacks() (packs []string) {
+// lostPacks reads every blob through, and returns the packs of which no coordinator has a sound copy.
+func (l *leader) lostPacks() []string {
+	lost := map[string]bool{}
+	for hash := range l.citedBlobs() {
+		lost[hash] = errors.As(l.restore(l.ctx, hash), new(*lostError))
+	}
+	return l.packsAmong(lost)
+}
+
+// packsAmong leaves out the datasets: a lost one comes back when its study is submitted again.
+func (l *leader) packsAmong(blobs map[string]bool) (packs []string) {
 	l.replica.View(func(s *ledger.State) { packs = s.Packs() })
-	return slices.DeleteFunc(packs, func(hash string) bool { return !errors.As(l.restore(l.ctx, hash), new(*lostError)) })
+	return slices.DeleteFunc(packs, func(hash string) bool { return !blobs[hash] })
 }
 
 // forget drops packs of which no coordinator has a sound copy, and reopens the studies

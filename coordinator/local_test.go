@@ -109,15 +109,17 @@ func TestInterruptedRun(t *testing.T) {
 }
 
 func TestLostResultsAreComputedAgain(t *testing.T) {
-	dir, s := t.TempDir(), tiny(t, 3, "saliency")
+	dir, s := t.TempDir(), onFile(t, 3)
 	whole := func(c *client.Client) { wantSerial(t, c, finish(t, c, s).ID, s) }
 	locally(t, dir, new(crew), worker.Options{}, whole)
-	packs := func() []string { return got(filepath.Glob(filepath.Join(dir, "blobs", "*")))(t) }
+	blobs := func() []string { return got(filepath.Glob(filepath.Join(dir, "blobs", "*")))(t) }
 
-	check(t, os.Remove(packs()[0]))
+	for _, path := range blobs()[:2] { // so one of them is not the data
+		check(t, os.Remove(path))
+	}
 	locally(t, dir, new(crew), worker.Options{}, whole)
 
-	for _, path := range packs() { // at least two, as methods wait for their control
+	for _, path := range blobs() { // the data, and at least two packs, as methods wait for their control
 		data := got(os.ReadFile(path))(t)
 		data[len(data)-9] ^= 1
 		check(t, os.WriteFile(path, data, 0o600))
