@@ -21,6 +21,7 @@ type grid struct {
 
 	progress float64     // the share of the file that ends with these rows, or 0 if that is unknown
 	waiting  [][]float32 // see extend
+	breaks   map[int]int // of one batch: see tabular.Batch
 	last     bool        // no rows follow
 }
 

@@ -148,6 +148,7 @@ func (l *loader) each(use func(*grid) error) error {
 		if err := <-j.done; err != nil {
 			return nil, err
 		}
+		j.grid.breaks = j.batch.Breaks
 		j.grid.last = len(queue) == 0 && errors.Is(end, io.EOF)
 		return j, use(j.grid)
 	}

@@ -137,6 +137,8 @@ func TestStream(t *testing.T) {
 	_, notes, _ := encodeAll(t, e, Options{}, "x,c,on\n1,U,\n1,U,\n")
 	wantNote(t, notes, `such as "U", in 2 rows`)
 	wantNote(t, notes, `Every value is missing in column "on"`)
+	_, notes, _ = encodeAll(t, e, Options{}, "x,c,on,remark\n\n1,u,,\"two\nlines\"\n2,u,,\n,,,\n3,v,,\n\n4,v,,\n\n")
+	wantNote(t, notes, "2 empty lines between the rows, from line 6")
 	graded := mustPrepare(t, mustRead(t, Options{}, "g,y\naverage,a\ngood,b\n"), Split{}, NoScaling, 0).Encoder
 	if got, _, err := encodeAll(t, graded, Options{}, "g\ngood\ngood\naverage\n"); err != nil || !slices.Equal(got, []float32{0, 1, 0, 1, 1, 0}) {
 		t.Errorf("a last row of the level average: %v, %v", got, err)

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -27,6 +28,7 @@ func (e *Encoder) Stream(path string, o Options, each func(x []float32, rows int
 	places, inputs := pick(m.at, usedColumns(e.Columns)), e.Inputs()
 	step, total := max(1, batchInputs/max(inputs, 1)), 0
 	var raw, x []float32
+	var empty emptyLines
 	err = m.each(func(g *grid) error {
 		if g.last {
 			m.leaveOutSummaries(g)
@@ -34,6 +36,7 @@ func (e *Encoder) Stream(path string, o Options, each func(x []float32, rows int
 		if err := m.convertFeatures(g, levels, 0); err != nil {
 			return err
 		}
+		empty.find(g)
 		left := g.left()
 		raw, total = g.gather(raw[:0], places), total+left
 		for first := 0; first < left; first += step {
@@ -51,12 +54,31 @@ func (e *Encoder) Stream(path string, o Options, each func(x []float32, rows int
 	if err != nil {
 		return nil, err
 	}
+	if empty.count > 0 {
+		m.notef("passed over %s between the rows, from line %d; the results below it move up", tabular.Count(empty.count, "empty line"), empty.first)
+	}
 	if total == 0 {
 		m.notef("the file has a header but no rows of data")
 	} else {
 		m.noteDifferences()
 	}
 	return m.sentences(), nil
+}
+
+// emptyLines are those between rows, which put a column of results out of step with the file.
+type emptyLines struct {
+	first, count int
+	next         int // the line after the last row
+}
+
+func (e *emptyLines) find(g *grid) {
+	for row := range g.column(0) {
+		line := int(g.lines[row])
+		if e.next > 0 && line > e.next {
+			e.first, e.count = cmp.Or(e.first, e.next), e.count+line-e.next
+		}
+		e.next = line + 1 + g.breaks[line]
+	}
 }
 
 // coders returns one for each used column, and each category's vocabulary by column.

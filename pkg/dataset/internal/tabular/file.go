@@ -204,6 +204,9 @@ type Batch struct {
 	text []byte // whole rows, which start on line
 	line int
 	rows []Row // in place of text
+
+	// Breaks counts the line breaks inside a row, by the line on which it starts. Each fills it in.
+	Breaks map[int]int
 }
 
 // Next fills b with the next rows, or returns io.EOF.
@@ -250,11 +253,15 @@ func (f *File) scan(b *Batch, visit func(line int, cells [][]byte) error) error 
 		return err
 	}
 	s := scanner{text: b.text, line: b.line}
+	b.Breaks = make(map[int]int)
 	for len(s.text) > 0 {
 		line := s.line
 		s.cells, s.scratch = s.cells[:0], s.scratch[:0]
 		if err := f.split(&s); err != nil {
 			return lineError{line, err}
+		}
+		if breaks := s.line - line - 1; breaks > 0 {
+			b.Breaks[line] = breaks
 		}
 		if !blank(s.cells) {
 			if err := visit(line, s.cells); err != nil {
