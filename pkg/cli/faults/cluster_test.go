@@ -85,8 +85,14 @@ func (c *cluster) awaitMembers() {
 // boot starts a node's process, and waits until it serves.
 func (c *cluster) boot(n *node, flags ...string) {
 	c.t.Helper()
+	c.launch(n, flags...)
+	n.says(serving)
+}
+
+const serving = "msg=serving "
+
+func (c *cluster) launch(n *node, flags ...string) {
 	n.process = c.start(nil, slices.Concat([]string{"coordinator", "--state", n.state, "--listen", n.proxy.back, "--advertise", n.proxy.front}, c.flags, flags)...)
-	n.says("msg=serving ")
 }
 
 // destroy kills a coordinator and empties its disk.

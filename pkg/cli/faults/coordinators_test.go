@@ -5,6 +5,7 @@ package faults
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -53,6 +54,43 @@ func TestKilledSoleCoordinator(t *testing.T) {
 		c.boot(n)
 		c.finish()
 	})
+}
+
+// Each of three coordinators is killed at every file that its first start puts in place.
+func TestKilledAtFirstStart(t *testing.T) {
+	c := newCluster(t, 0)
+	var flags []string
+	for range 3 {
+		n := &node{state: t.TempDir(), proxy: newProxy(t)}
+		for served := false; !served; n.kill() {
+			c.launch(n, flags...)
+			n.killAt(n.state, onRename)
+			await(t, "a crash or a start", func() bool { served = strings.Contains(n.output(), serving); return served || !n.running() })
+			if !served {
+				n.exits(killed)
+			}
+		}
+		c.boot(n)
+		c.nodes, flags = append(c.nodes, n), []string{"--peer", n.file(coordinator.PeerFile)}
+	}
+	c.client = c.dial(c.joinFile())
+	c.awaitMembers()
+	c.begin(1)
+	if voters := c.view().Coordinators; len(voters) != 3 {
+		t.Errorf("the voters are %+v", voters)
+	}
+	c.finish()
+}
+
+func TestLeaderKilledInUpload(t *testing.T) {
+	c := newCluster(t, 3)
+	leader := c.leader()
+	leader.killAt(leader.file("blobs"), onRename) // it has the data, and no other has
+	c.follow()
+	leader.exits(killed)
+	c.awaitStudy()
+	c.worker()
+	c.finish()
 }
 
 func TestKilledLeader(t *testing.T) {

@@ -15,6 +15,7 @@
 //	Pause a worker past its lease                      TestPausedWorker
 //	SIGTERM workers repeatedly                         TestPreemptedWorkers
 //	Kill the sole coordinator at five points           TestKilledSoleCoordinator
+//	Kill at the first start, or in an upload           TestKilledAtFirstStart, TestLeaderKilledInUpload
 //	Kill or stop the leader of three                   TestKilledLeader, TestRollingRestart
 //	Isolate or pause the leader                        TestIsolatedLeader, TestPausedLeader
 //	Lose the majority                                  TestLostQuorum
@@ -37,6 +38,7 @@
 //	Bad token, certificate or oversized study          coordinator.TestToken, TestCertificates, TestBadRequests
 //	1,000,000 cells on 200 workers                     TestMillionCells *
 //	Ctrl-C or SIGKILL a local run                      TestInterruptedRun, TestRunKilledWhileWriting
+//	Damage a local run's stored results                TestDamagedResults
 //	Two runs on one folder                             TestTwoRunsOnOneFolder
 //	A random mix                                       TestChaos
 package faults

@@ -77,6 +77,21 @@ func TestRunKilledWhileWriting(t *testing.T) {
 	})
 }
 
+// With no second copy the results are lost, and must be computed again and never read wrongly.
+func TestDamagedResults(t *testing.T) {
+	t.Parallel()
+	r := newTrial(t, usual)
+	r.open()
+	r.run().exits(0)
+	blobs, err := filepath.Glob(filepath.Join(r.out, "store/blobs/*"))
+	check(t, err)
+	for _, path := range blobs {
+		flipByte(t, path)
+	}
+	r.run().exits(0)
+	sameFiles(t, readResults(t, r.out), r.serial())
+}
+
 func TestTwoRunsOnOneFolder(t *testing.T) {
 	t.Parallel()
 	t.Run("one after the other", func(t *testing.T) {

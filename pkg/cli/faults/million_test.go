@@ -17,8 +17,10 @@ import (
 // scripts/bench/cluster.sh measures the rate.
 func TestMillionCells(t *testing.T) {
 	needSlow(t)
+	t.Parallel()
 	const workers = 200
 	r := newTrial(t, workload{replicates: 1_000_000})
+	r.url = "" // reporting each message would cost many times the cells, so a crash at the end checks what is kept
 	c := &cluster{trial: r}
 	n := c.add(t.TempDir())
 	ctx, stop := context.WithCancel(t.Context())
@@ -41,7 +43,8 @@ func TestMillionCells(t *testing.T) {
 	if view := c.view(); view.Term != term || len(view.Workers) != workers {
 		t.Errorf("the term went from %d to %d, and %d workers are left", term, view.Term, len(view.Workers))
 	}
-	c.finish()
+	c.follower.exits(0)
+	sameFiles(t, readResults(t, c.out), c.serial())
 
 	log, err := os.Stat(n.file("raft.db"))
 	check(t, err)
@@ -50,5 +53,12 @@ func TestMillionCells(t *testing.T) {
 	// The entries come to 46 MB, and bolt grows its file in steps of 16 MiB.
 	if log.Size() > 4*16<<20 || len(snapshots(n)) != 1 || peak > 1000 {
 		t.Error("the log or the memory is not bounded")
+	}
+	stop()
+	running.Wait()
+	n.kill()
+	c.boot(n)
+	if p := c.progress(); p.Done != p.Total {
+		t.Errorf("after a crash the study is %+v", p)
 	}
 }

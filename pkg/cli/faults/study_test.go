@@ -86,7 +86,9 @@ func newTrial(t *testing.T, w workload) *trial {
 func (r *trial) start(env []string, args ...string) *process {
 	r.t.Helper()
 	r.started++
-	env = append(env, witnessVariable+"="+r.url, tapVariable)
+	if r.url != "" {
+		env = append(env, witnessVariable+"="+r.url, tapVariable)
+	}
 	return start(r.t, fmt.Sprint(args[0], "-", r.started), env, args...)
 }
 
