@@ -104,10 +104,14 @@ def tiny(b: Bench) -> Rows:
 
 
 def speedup(b: Bench) -> Rows:
-    b.poda("scale", "silvestre2006-gaussian", "--workers=1,2", "--out=out")
-    single, double = csv.DictReader((b.dir / "out/tables/scale.csv").read_text().splitlines())
-    times = f"{float(single['Seconds']):.2f} s, {float(double['Seconds']):.2f} s: {float(double['Speed-up']):.2f}×"
-    yield "The Gaussian study on one and on two one-job worker processes, median of 3", times
+    # The study's longest pruning paths take one core over a second each, which weighs less in a larger one.
+    text = b.poda("studies", "silvestre2006-gaussian")
+    for replicates, repeats in (7, 3), (35, 1):
+        (b.dir / "study.yaml").write_text(text.replace("replicates: 7", f"replicates: {replicates}"))
+        b.poda("scale", "study.yaml", "--workers=1,2", f"--repeats={repeats}", "--out=out")
+        single, double = csv.DictReader((b.dir / "out/tables/scale.csv").read_text().splitlines())
+        times = f"{float(single['Seconds']):.2f} s, {float(double['Seconds']):.2f} s: {float(double['Speed-up']):.2f}×"
+        yield f"The Gaussian study, {replicates} replicates, on one and on two one-job workers, median of {repeats}", times
 
 
 def failover(b: Bench) -> Rows:

@@ -81,13 +81,16 @@ func TestRunKilledWhileWriting(t *testing.T) {
 func TestDamagedResults(t *testing.T) {
 	t.Parallel()
 	r := newTrial(t, usual)
+	first := r.run()
+	r.advance(4) // so that the results are in several files
 	r.open()
-	r.run().exits(0)
+	first.exits(0)
 	blobs, err := filepath.Glob(filepath.Join(r.out, "store/blobs/*"))
 	check(t, err)
 	for _, path := range blobs {
 		flipByte(t, path)
 	}
+	r.run().exits(1, "damaged", "running the study again")
 	r.run().exits(0)
 	sameFiles(t, readResults(t, r.out), r.serial())
 }
