@@ -50,8 +50,8 @@ func TestMillionCells(t *testing.T) {
 	check(t, err)
 	peak := n.peakMegabytes()
 	t.Logf("raft.db has %d MB, and the coordinator's peak is %d MB", log.Size()/1e6, peak)
-	// The entries come to 46 MB, and bolt grows its file in steps of 16 MiB.
-	if log.Size() > 4*16<<20 || len(snapshots(n)) != 1 || peak > 1000 {
+	// The log keeps 256 entries of up to 190 kB behind its snapshot, and half a snapshot of 46 MB ahead of it.
+	if log.Size() > 90e6 || len(snapshots(n)) != 1 || peak > 1000 {
 		t.Error("the log or the memory is not bounded")
 	}
 	stop()
