@@ -3,7 +3,9 @@
 package faults
 
 import (
+	"encoding/binary"
 	"fmt"
+	"math"
 	"net"
 	"os"
 	"path/filepath"
@@ -11,6 +13,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // A proxy is the network in front of one coordinator, which advertises it. It holds a port on
@@ -132,16 +136,30 @@ func (r *route) from(p *process) bool {
 	return found
 }
 
-// farSocket names the socket at the other end of a connection on loopback.
+// farSocket names the socket at the other end of a connection on loopback. It asks for that one,
+// as in sock_diag(7): listing /proc/net/tcp takes so long that handshakes would time out.
 func farSocket(conn net.Conn) string {
-	local, remote := fmt.Sprintf(":%04X", conn.RemoteAddr().(*net.TCPAddr).Port), fmt.Sprintf(":%04X", conn.LocalAddr().(*net.TCPAddr).Port)
-	for range 3 { // the listing may skip a line when sockets come and go meanwhile
-		table, _ := os.ReadFile("/proc/net/tcp")
-		for line := range strings.Lines(string(table)) {
-			if f := strings.Fields(line); strings.HasSuffix(f[1], local) && strings.HasSuffix(f[2], remote) {
-				return "socket:[" + f[9] + "]"
-			}
-		}
+	const size, inodeAt = 72, unix.NLMSG_HDRLEN + 68 // of the request; in the answer
+	request, answer := make([]byte, size), make([]byte, 1<<10)
+	binary.NativeEndian.PutUint32(request, size)
+	binary.NativeEndian.PutUint16(request[4:], unix.SOCK_DIAG_BY_FAMILY)
+	binary.NativeEndian.PutUint16(request[6:], unix.NLM_F_REQUEST)
+	request[16], request[17] = unix.AF_INET, unix.IPPROTO_TCP
+	for i, end := range []*net.TCPAddr{conn.RemoteAddr().(*net.TCPAddr), conn.LocalAddr().(*net.TCPAddr)} {
+		binary.BigEndian.PutUint16(request[24+2*i:], uint16(end.Port))
+		copy(request[28+16*i:], end.IP.To4())
 	}
-	return "closed"
+	binary.NativeEndian.PutUint64(request[64:], math.MaxUint64) // any cookie
+
+	kernel, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
+	must(err)
+	defer unix.Close(kernel)
+	_, err = unix.Write(kernel, request)
+	must(err)
+	_, err = unix.Read(kernel, answer)
+	must(err)
+	if binary.NativeEndian.Uint16(answer[4:]) != unix.SOCK_DIAG_BY_FAMILY {
+		return "closed"
+	}
+	return fmt.Sprintf("socket:[%d]", binary.NativeEndian.Uint32(answer[inodeAt:]))
 }
