@@ -154,7 +154,7 @@ func (c *caller) train(ctx context.Context, p *Problem, config Config) (Outcome,
 	if !s.done() {
 		t := &task{ctx: ctx, session: s, fused: newFused(p, config, c.pool.overlaps.of), granted: make(chan struct{}), left: make(chan struct{})}
 		c.release(t)
-		if !waitFor(ctx, t.left) {
+		if !waitFor(ctx, t.granted) {
 			// A team may still be writing to the net.
 			c.pool.change(func(p *Pool) {
 				if p.withdraw(t) {
