@@ -70,7 +70,9 @@ func (p *Permutation) record(sums []int32, weight float64) {
 	control, low, high := sums[0], sums[1], sums[1]
 	squares := int64(control) * int64(control)
 	for _, r := range sums[1:] {
-		low, high = min(low, r), max(high, r)
+		// Go would branch for min and max, as they lead to addresses, and no branch here is predictable.
+		below, above := r-low, high-r
+		low, high = low+below&(below>>31), high-above&(above>>31)
 		squares += int64(r) * int64(r)
 	}
 	if squares >= p.observed {
