@@ -9,8 +9,8 @@ import (
 )
 
 // Online back-propagation makes one update per row, in the rows' order. A net
-// with one hidden layer and no penalty but decay goes through the fused kernel,
-// alone or in a Pool. Any other goes layer by layer.
+// with one hidden layer goes through the fused kernel, alone or in a Pool, if that
+// has its penalty. Any other goes layer by layer.
 
 func newBackprop(p *Problem, c Config) trainer {
 	if !fusable(c, p.Net.Sizes) {
@@ -22,7 +22,19 @@ func newBackprop(p *Problem, c Config) trainer {
 }
 
 func fusable(c Config, sizes []int) bool {
-	return c.Algorithm == Backprop && len(sizes) == 3 && (!c.Penalty.Active() || c.Penalty.Kind == Decay)
+	_, _, known := onlinePenalty(c.Penalty)
+	return c.Algorithm == Backprop && len(sizes) == 3 && (known || !c.Penalty.Active())
+}
+
+// onlinePenalty returns a penalty as the fused kernel knows it, if it does.
+func onlinePenalty(p Penalty) (kind kernel.OnlinePenalty, shape float32, known bool) {
+	switch p.Kind {
+	case Elimination:
+		return kernel.OnlineElimination, float32(p.Scale * p.Scale), true
+	case Lasso:
+		return kernel.OnlineLasso, lassoSharpness, true
+	}
+	return kernel.OnlineDecay, 0, p.Kind == Decay
 }
 
 var onlineActivations = map[mlp.Activation]kernel.OnlineActivation{
@@ -32,9 +44,9 @@ var onlineActivations = map[mlp.Activation]kernel.OnlineActivation{
 
 // fused is a problem as the fused kernel sees it.
 type fused struct {
-	rule  kernel.OnlineRule
-	net   kernel.OnlineNet
-	decay *penalty
+	rule    kernel.OnlineRule
+	net     kernel.OnlineNet
+	penalty *penalty
 	travel
 }
 
@@ -51,6 +63,7 @@ func newFused(p *Problem, c Config, overlaps func(*dataset.Set) []float32) *fuse
 		net: kernel.OnlineNet{Units: n.Sizes[1], W: n.W, X: s.X, Y: s.Y, Live: n.Live, Karnin: p.Karnin, RowWeights: rowWeights(p, c)},
 	}
 	if c.Penalty.Active() {
+		f.rule.Penalty, f.rule.Shape, _ = onlinePenalty(c.Penalty)
 		f.rule.Decay = float32(c.LearningRate * c.Penalty.Strength / float64(s.Rows))
 		if c.Penalty.Biases {
 			f.rule.BiasDecay = f.rule.Decay
@@ -62,13 +75,13 @@ func newFused(p *Problem, c Config, overlaps func(*dataset.Set) []float32) *fuse
 	} else if kernel.DeferringPays(s.In, f.net.Units) {
 		f.rule.Deferred, f.net.Overlaps = true, overlaps(s)
 	}
-	f.decay, f.travel = newPenalty(c.Penalty, n), newTravel(n.W, c)
+	f.penalty, f.travel = newPenalty(c.Penalty, n), newTravel(n.W, c)
 	return f
 }
 
 // progress reports on the epoch that the kernel has just run.
 func (f *fused) progress() progress {
-	return progress{loss: f.net.Loss + f.decay.value(), gradientNorm: f.gradientNorm(f.net.W, f.net.Velocity)}
+	return progress{loss: f.net.Loss + f.penalty.value(), gradientNorm: f.gradientNorm(f.net.W, f.net.Velocity)}
 }
 
 type fusedAlone struct {

@@ -41,6 +41,7 @@ func BenchmarkOnline(b *testing.B) {
 		{"softmax", mlp.Softmax, Config{}},
 		{"momentum", mlp.Logistic, Config{Momentum: 0.5, Penalty: Penalty{Kind: Decay, Strength: 0.01}}},
 		{"elimination", mlp.Logistic, Config{Penalty: Penalty{Kind: Elimination, Strength: 0.01, Scale: 1}}},
+		{"lasso", mlp.Logistic, Config{Penalty: Penalty{Kind: Lasso, Strength: 0.01}}},
 	}
 	sizes := flaggedProblem(b, mlp.Logistic).Net.Sizes
 	for _, v := range variants {

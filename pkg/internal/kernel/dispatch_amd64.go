@@ -396,6 +396,40 @@ func onlineFull(state *group) {
 }
 
 //go:noescape
+func onlineEliminationAVX512(state *group)
+
+//go:noescape
+func onlineEliminationAVX2(state *group)
+
+func onlineElimination(state *group) {
+	switch path {
+	case avx512:
+		onlineEliminationAVX512(state)
+	case avx2:
+		onlineEliminationAVX2(state)
+	default:
+		onlineEliminationGo(state)
+	}
+}
+
+//go:noescape
+func onlineLassoAVX512(state *group)
+
+//go:noescape
+func onlineLassoAVX2(state *group)
+
+func onlineLasso(state *group) {
+	switch path {
+	case avx512:
+		onlineLassoAVX512(state)
+	case avx2:
+		onlineLassoAVX2(state)
+	default:
+		onlineLassoGo(state)
+	}
+}
+
+//go:noescape
 func onlineDeferredAVX512(state *group)
 
 //go:noescape

@@ -281,6 +281,30 @@ func onlineFull(state *group) {
 }
 
 //go:noescape
+func onlineEliminationNEON(state *group)
+
+func onlineElimination(state *group) {
+	switch path {
+	case neon:
+		onlineEliminationNEON(state)
+	default:
+		onlineEliminationGo(state)
+	}
+}
+
+//go:noescape
+func onlineLassoNEON(state *group)
+
+func onlineLasso(state *group) {
+	switch path {
+	case neon:
+		onlineLassoNEON(state)
+	default:
+		onlineLassoGo(state)
+	}
+}
+
+//go:noescape
 func onlineDeferredNEON(state *group)
 
 func onlineDeferred(state *group) {

@@ -96,6 +96,14 @@ func onlineFull(state *group) {
 	onlineFullGo(state)
 }
 
+func onlineElimination(state *group) {
+	onlineEliminationGo(state)
+}
+
+func onlineLasso(state *group) {
+	onlineLassoGo(state)
+}
+
 func onlineDeferred(state *group) {
 	onlineDeferredGo(state)
 }

@@ -14,13 +14,25 @@ const (
 	OnlineLogistic
 )
 
+// An OnlinePenalty names a penalty on each weight w to the online kernels.
+type OnlinePenalty int
+
+// The penalties, with s for the rule's Shape.
+const (
+	OnlineDecay       OnlinePenalty = iota // w²/2
+	OnlineElimination                      // w²/(s+w²)
+	OnlineLasso                            // ln cosh(sw)/s
+)
+
 // An OnlineRule is what nets must share to be trained together.
 type OnlineRule struct {
 	Inputs, Outputs, Rows int
 	Hidden, Output        OnlineActivation
 	Rate, Momentum        float32
-	Decay, BiasDecay      float32 // the share of a weight that each row takes away
-	// Full must be set for momentum, decay, Weighted, Live or Karnin.
+	Decay, BiasDecay      float32 // the share of the penalty's slope that each row takes from a weight
+	Penalty               OnlinePenalty
+	Shape                 float32
+	// Full must be set for momentum, a penalty, Weighted, Live or Karnin.
 	Full     bool
 	Weighted bool // every net has RowWeights
 	// Deferred updates the first layer once in several rows, which changes only
@@ -105,6 +117,10 @@ func (o *Online) run(rows int) {
 		o.runStacks()
 	case o.rule.Deferred:
 		o.runSpans(rows)
+	case o.rule.Penalty == OnlineElimination:
+		onlineElimination(&o.group)
+	case o.rule.Penalty == OnlineLasso:
+		onlineLasso(&o.group)
 	case o.rule.Full:
 		onlineFull(&o.group)
 	default:

@@ -35,6 +35,7 @@ type group struct {
 	weighted                           int
 	hiddenKind, outputKind             OnlineActivation
 	rate, momentum, decay, biasDecay   float32
+	shape                              float32
 	gate                               float32 // 0 keeps momentum from moving the weights
 
 	rule OnlineRule
@@ -68,7 +69,7 @@ func ceilDiv(a, b int) int { return (a + b - 1) / b }
 // Load makes these the nets that Epoch trains. Until the next Load, the code path must stay, and only Epoch may change the nets.
 func (o *Online) Load(rule OnlineRule, nets []*OnlineNet) {
 	o.rule, o.nets = rule, append(o.nets[:0], nets...)
-	o.hiddenKind, o.outputKind, o.rate = rule.Hidden, rule.Output, rule.Rate
+	o.hiddenKind, o.outputKind, o.rate, o.shape = rule.Hidden, rule.Output, rule.Rate, rule.Shape
 	o.lanes, _ = vectorLanes()
 	o.places, o.stacks = o.places[:0], o.stacks[:0]
 	if path == plain {

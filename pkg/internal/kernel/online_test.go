@@ -55,6 +55,7 @@ func randomOnlineRule(rng *rand.Rand, inputs, outputs int) OnlineRule {
 	}
 	if r.Full = rng.IntN(2) == 0; r.Full {
 		r.Momentum, r.Decay, r.BiasDecay, r.Weighted = 0.5, 0.01, 0.02, rng.IntN(2) == 0
+		r.Penalty, r.Shape = OnlinePenalty(rng.IntN(3)), 2
 	}
 	return r
 }

@@ -8,9 +8,11 @@ import (
 
 // The online kernels' twins work on the nets as they are, one after another.
 
-func onlinePlainGo(g *group)    { onlineFullGo(g) }
-func onlineDeferredGo(g *group) { onlineFullGo(g) }
-func onlineStacksGo(g *group)   { onlineFullGo(g) }
+func onlinePlainGo(g *group)       { onlineFullGo(g) }
+func onlineEliminationGo(g *group) { onlineFullGo(g) }
+func onlineLassoGo(g *group)       { onlineFullGo(g) }
+func onlineDeferredGo(g *group)    { onlineFullGo(g) }
+func onlineStacksGo(g *group)      { onlineFullGo(g) }
 
 func interleaveGo(dst []float32, from []*float32, start, count int) {
 	for lane, first := range from {
@@ -83,6 +85,16 @@ func (a OnlineActivation) slope(y float32) float32 {
 	return 1
 }
 
+func (p OnlinePenalty) slope(w, shape float32) float32 {
+	switch p {
+	case OnlineElimination:
+		return 2 * w * shape / ((shape + w*w) * (shape + w*w))
+	case OnlineLasso:
+		return tanhGo(shape * w)
+	}
+	return w
+}
+
 // Deltas replaces one row's outputs by factor × dE/d(net input), and returns its
 // loss E. For softmax, outputs holds the net inputs.
 func (a OnlineActivation) Deltas(outputs, targets []float32, factor float32) (loss float64) {
@@ -120,9 +132,10 @@ func (r *OnlineRule) update(n *OnlineNet, first int, delta float32, x []float32)
 		if n.Live != nil && !n.Live[first+i] {
 			continue
 		}
-		descent := delta - r.BiasDecay*w[i]
+		slope := r.Penalty.slope(w[i], r.Shape)
+		descent := delta - r.BiasDecay*slope
 		if i < len(x) {
-			descent = delta*x[i] - r.Decay*w[i]
+			descent = delta*x[i] - r.Decay*slope
 		}
 		step := r.Momentum*n.Velocity[first+i] + descent
 		w[i], n.Velocity[first+i] = w[i]+step, step

@@ -6,6 +6,8 @@ package main
 func init() {
 	kernel("online", "onlinePlain(state *group)", func(f *Func) { newOnline(f, false).tiles(4) })
 	kernel("online", "onlineFull(state *group)", func(f *Func) { newOnline(f, true).tiles(2) })
+	kernel("online", "onlineElimination(state *group)", penalised((*Func).eliminationSlope))
+	kernel("online", "onlineLasso(state *group)", penalised((*Func).lassoSlope))
 	kernel("online", "onlineDeferred(state *group)", func(f *Func) {
 		o := newOnline(f, false)
 		o.deferred = true
@@ -13,6 +15,15 @@ func init() {
 	})
 	kernel("online", "onlineStacks(state *group)", func(f *Func) { newOnline(f, false).stacks() })
 	kernel("online", "interleave(dst []float32, from []*float32, start, count int)", interleave)
+}
+
+// penalised describes the full kernel with another penalty than decay.
+func penalised(slope func(f *Func, w, shape Vec) Vec) func(f *Func) {
+	return func(f *Func) {
+		o := newOnline(f, true)
+		o.slope = slope
+		o.tiles(2)
+	}
 }
 
 // The activations, as the kernel package numbers them.
@@ -31,6 +42,8 @@ type online struct {
 	slot int  // bytes of a vector of weights and what is kept beside it
 
 	deferred bool // the first layer is left to matrix products
+
+	slope func(f *Func, w, shape Vec) Vec // of the penalty; nil is decay, whose slope is w
 
 	momentum, gate Vec
 }
@@ -189,8 +202,12 @@ func (o *online) step(m Mem, w, delta Vec, input func() Vec, decay string) Vec {
 	if o.full {
 		velocity, live, karnin := m.Plus(o.Bytes), m.Plus(2*o.Bytes), m.Plus(3*o.Bytes)
 		delta = o.And(delta, o.Load(live))
+		slope := w
+		if o.slope != nil {
+			slope = o.And(o.slope(o.Func, w, o.Broadcast(o.field("shape"))), o.Load(live))
+		}
 		kept := o.Mul(o.momentum, o.Load(velocity))
-		drift := o.SubProduct(kept, w, o.Broadcast(o.field(decay)))
+		drift := o.SubProduct(kept, slope, o.Broadcast(o.field(decay)))
 		w = o.AddProduct(w, o.gate, drift)
 		v := plus(drift)
 		o.Store(velocity, v)

@@ -17,11 +17,17 @@ func addSlopes(f *Func, slope func(w Vec) Vec) {
 
 func eliminationSlopes(f *Func) {
 	square := f.Broadcast(f.Param("square"))
-	addSlopes(f, func(w Vec) Vec {
-		sum := f.AddProduct(square, w, w)
-		return f.Div(f.Mul(f.Add(w, w), square), f.Mul(sum, sum))
-	})
+	addSlopes(f, func(w Vec) Vec { return f.eliminationSlope(w, square) })
 }
+
+// eliminationSlope is the derivative of w²/(square+w²).
+func (f *Func) eliminationSlope(w, square Vec) Vec {
+	sum := f.AddProduct(square, w, w)
+	return f.Div(f.Mul(f.Add(w, w), square), f.Mul(sum, sum))
+}
+
+// lassoSlope is the derivative of ln cosh(sharpness·w)/sharpness.
+func (f *Func) lassoSlope(w, sharpness Vec) Vec { return f.Tanh(f.Mul(w, sharpness)) }
 
 func mixtureSlopes(f *Func) {
 	const size = 12 // of a Normal
