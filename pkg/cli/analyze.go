@@ -13,8 +13,6 @@ import (
 	"github.com/poda-mlp/poda/pkg/result"
 )
 
-func init() { commands = append(commands, (*app).analyzeCommand) }
-
 type analyzeFlags struct {
 	analysis.Options
 	reader  dataset.Options
@@ -40,7 +38,7 @@ poda cannot know a table's units, so only with --margin does it call methods the
 		Example: `  poda analyze accuracy.csv --higher-is-better --out report
   poda analyze errors.xlsx --control baseline --margin 0.5
   poda analyze results/mine/cells.csv --margin 1 --margin housing=5%`,
-		Args: cobra.ExactArgs(1),
+		Args: asInUse,
 		RunE: func(_ *cobra.Command, args []string) error { return a.analyze(args[0], f) },
 	}
 	flags := cmd.Flags()

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -28,8 +29,6 @@ type app struct {
 	stdout, stderr io.Writer
 	getenv         func(string) string
 }
-
-var commands []func(*app) *cobra.Command
 
 // Main runs the command named by the process's arguments, and exits.
 func Main() {
@@ -58,9 +57,11 @@ func (a *app) main(ctx context.Context, args []string) int {
 			return nil
 		},
 	}
-	for _, command := range commands {
-		root.AddCommand(command(a))
-	}
+	addGroup(root, "Studies:", a.runCommand(), a.analyzeCommand(), a.methodsCommand(), a.studiesCommand())
+	addGroup(root, "From data to a model:", a.shrinkCommand(), a.inspectCommand(), a.predictCommand(), a.exportCommand())
+	addGroup(root, "Clusters:", a.coordinatorCommand(), a.workerCommand(), a.statusCommand(), a.resultsCommand(),
+		a.cancelCommand(), a.deleteCommand(), a.voterCommand(), a.scaleCommand())
+	root.AddCommand(a.versionCommand())
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
@@ -78,6 +79,27 @@ func (a *app) main(ctx context.Context, args []string) int {
 		return exitBadInput
 	}
 	return exitFailed
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
+}
+
+// asInUse accepts exactly the arguments that the command's Use line names.
+func asInUse(cmd *cobra.Command, args []string) error {
+	use, _, _ := strings.Cut(cmd.Use, " --")
+	names := strings.Fields(use)[1:]
+	switch {
+	case len(args) < len(names):
+		return fmt.Errorf("%s needs %s", cmd.Name(), strings.Join(names[len(args):], " and "))
+	case len(args) > len(names):
+		return fmt.Errorf("%s takes only %s, and %q is one too many", cmd.Name(), strings.Join(names, " and "), args[len(names)])
+	}
+	return nil
 }
 
 type inputError struct{ error }

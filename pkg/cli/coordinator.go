@@ -13,8 +13,6 @@ import (
 	"github.com/poda-mlp/poda/coordinator"
 )
 
-func init() { commands = append(commands, (*app).coordinatorCommand) }
-
 // minLease leaves a heartbeat of 20 ms.
 const minLease = 200 * time.Millisecond
 

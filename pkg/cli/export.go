@@ -18,8 +18,6 @@ import (
 	"github.com/poda-mlp/poda/pkg/train"
 )
 
-func init() { commands = append(commands, (*app).exportCommand) }
-
 type exportFlags struct {
 	to, out, name, data string
 	int8                bool
@@ -36,7 +34,7 @@ func (a *app) exportCommand() *cobra.Command {
 The C file stands alone and needs only libm. A header for its callers is written
 beside it; the comment at the top of both says how to call and test it.`,
 		Example: "  poda export results/sensors/model.json --to c --out sensors.c\n  poda export results/sensors/model.json --to onnx --out sensors.onnx",
-		Args:    cobra.ExactArgs(1),
+		Args:    asInUse,
 		RunE:    func(_ *cobra.Command, args []string) error { return a.export(args[0], f) },
 	}
 	cmd.Flags().StringVar(&f.to, "to", "", "the format, `c|onnx` (default: as --out ends)")

@@ -15,8 +15,6 @@ import (
 	"github.com/poda-mlp/poda/pkg/model"
 )
 
-func init() { commands = append(commands, (*app).inspectCommand) }
-
 func (a *app) inspectCommand() *cobra.Command {
 	var (
 		options dataset.Options
@@ -30,7 +28,7 @@ func (a *app) inspectCommand() *cobra.Command {
 			"FILE is delimited text, xlsx, ARFF or LIBSVM, gzipped or not; - for standard input;\n" +
 			"uci:NAME for a built-in data set; or a model.json.",
 		Example: "  poda inspect sensors.csv --label state --drop serial\n  poda inspect uci:thyroid\n  poda inspect results/sensors/model.json",
-		Args:    cobra.ExactArgs(1),
+		Args:    asInUse,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var report interface{ print(columns) }
 			if startsLikeJSON(args[0]) {

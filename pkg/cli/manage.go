@@ -8,16 +8,12 @@ import (
 	"github.com/poda-mlp/poda/pkg/client"
 )
 
-func init() {
-	commands = append(commands, (*app).resultsCommand, (*app).cancelCommand, (*app).deleteCommand)
-}
-
 func (a *app) resultsCommand() *cobra.Command {
 	var out string
 	cmd := &cobra.Command{
 		Use:   "results ID --join FILE",
 		Short: "Fetch a study's results from a cluster, whole or as far as they go",
-		Args:  cobra.ExactArgs(1),
+		Args:  asInUse,
 	}
 	cmd.Flags().StringVar(&out, "out", "", "write the results into this `DIR` (default results/NAME)")
 	return onCluster(cmd, func(c *client.Client, args []string) error {
@@ -39,7 +35,7 @@ func (a *app) cancelCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "cancel ID --join FILE",
 		Short: "Stop a study on a cluster; submitting it again resumes it",
-		Args:  cobra.ExactArgs(1),
+		Args:  asInUse,
 	}
 	return onCluster(cmd, func(c *client.Client, args []string) error {
 		p, err := c.Cancel(cmd.Context(), args[0])
@@ -59,7 +55,7 @@ func (a *app) deleteCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "delete ID --join FILE",
 		Short: "Forget a study on a cluster, and free what no other study uses",
-		Args:  cobra.ExactArgs(1),
+		Args:  asInUse,
 	}
 	return onCluster(cmd, func(c *client.Client, args []string) error {
 		p, err := c.Progress(cmd.Context(), args[0])

@@ -10,8 +10,6 @@ import (
 	"github.com/poda-mlp/poda/pkg/study"
 )
 
-func init() { commands = append(commands, (*app).methodsCommand) }
-
 func (a *app) methodsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "methods",

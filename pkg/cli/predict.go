@@ -18,8 +18,6 @@ import (
 	"github.com/poda-mlp/poda/pkg/result"
 )
 
-func init() { commands = append(commands, (*app).predictCommand) }
-
 func (a *app) predictCommand() *cobra.Command {
 	var o dataset.Options
 	var scores bool
@@ -33,7 +31,7 @@ may be absent.
 MODEL is a model.json, or an .onnx perceptron. That takes the columns in order, but
 for those named by --label and --drop.`,
 		Example: "  poda predict results/sensors/model.json new.csv > predictions.csv",
-		Args:    cobra.ExactArgs(2),
+		Args:    asInUse,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			m, err := loadAnyModel(args[0], o.Task)
 			if err != nil {

@@ -15,8 +15,6 @@ import (
 	"github.com/poda-mlp/poda/pkg/study"
 )
 
-func init() { commands = append(commands, (*app).runCommand) }
-
 type runFlags struct {
 	placement
 	dryRun, detach bool
@@ -36,7 +34,7 @@ names that "poda studies" lists.
 Running again into the same folder resumes, and after an edit computes only the
 cells that changed.`,
 		Example: "  poda run silvestre2006-gaussian\n  poda run study.yaml --join state/join.json",
-		Args:    cobra.ExactArgs(1),
+		Args:    asInUse,
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 			return study.Builtins(), cobra.ShellCompDirectiveDefault
 		},

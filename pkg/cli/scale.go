@@ -16,8 +16,6 @@ import (
 	"github.com/poda-mlp/poda/pkg/scale"
 )
 
-func init() { commands = append(commands, (*app).scaleCommand) }
-
 type scaleFlags struct {
 	scale.Sweep
 	out, join string
@@ -35,7 +33,7 @@ table, a CSV file and a plot. Every run computes every cell, and must give the s
 
 The workers are new processes on this machine or, with --join, some of a cluster's.`,
 		Example: "  poda scale silvestre2006-gaussian --workers 1,2,4\n  poda scale study.yaml --workers 8,16,32 --weak --join state/join.json",
-		Args:    cobra.ExactArgs(1),
+		Args:    asInUse,
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.scale(cmd.Context(), args[0], f) },
 	}
 	flags := cmd.Flags()

@@ -15,8 +15,6 @@ import (
 	"github.com/poda-mlp/poda/pkg/study"
 )
 
-func init() { commands = append(commands, (*app).shrinkCommand) }
-
 type shrinkFlags struct {
 	placement
 	reading    dataset.Options
@@ -37,7 +35,7 @@ cross-validation. The test rows, a quarter unless --test gives them, are used on
 to report the difference. It writes model.json, summary.json and report.html.
 Running again into the same folder resumes.`,
 		Example: "  poda shrink sensors.csv --label state\n  poda shrink train.csv --test test.csv --label y --from mine.onnx",
-		Args:    cobra.ExactArgs(1),
+		Args:    asInUse,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("tolerance") {
 				f.search.Tolerance = &tolerance

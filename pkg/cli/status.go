@@ -15,8 +15,6 @@ import (
 	"github.com/poda-mlp/poda/pkg/client"
 )
 
-func init() { commands = append(commands, (*app).statusCommand) }
-
 // maxWorkersShown keeps the overview on one screen; --json lists them all.
 const maxWorkersShown = 20
 

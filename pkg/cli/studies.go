@@ -8,8 +8,6 @@ import (
 	"github.com/poda-mlp/poda/pkg/study"
 )
 
-func init() { commands = append(commands, (*app).studiesCommand) }
-
 func (a *app) studiesCommand() *cobra.Command {
 	var schema bool
 	cmd := &cobra.Command{

@@ -12,8 +12,6 @@ import (
 // Version is poda's release, as CHANGELOG.md names it.
 const Version = "0.1.0"
 
-func init() { commands = append(commands, (*app).versionCommand) }
-
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",

@@ -10,8 +10,6 @@ import (
 	"github.com/poda-mlp/poda/pkg/wire"
 )
 
-func init() { commands = append(commands, (*app).voterCommand) }
-
 func (a *app) voterCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "voter",
@@ -29,7 +27,7 @@ func (a *app) removeVoterCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "remove ID|ADDRESS --peer FILE",
 		Short: "Take a coordinator, live or dead, out of its cluster",
-		Args:  cobra.ExactArgs(1),
+		Args:  asInUse,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			link, err := wire.NewLink(peerFile, true)
 			if err != nil {

@@ -11,8 +11,6 @@ import (
 	"github.com/poda-mlp/poda/worker"
 )
 
-func init() { commands = append(commands, (*app).workerCommand) }
-
 func (a *app) workerCommand() *cobra.Command {
 	var o worker.Options
 	var join string
