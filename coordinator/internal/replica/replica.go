@@ -83,7 +83,12 @@ func (s *Store) Start(network Network, logBytes int64) (_ *Replica, err error) {
 	if network == nil {
 		_, transport = raft.NewInmemTransport("local")
 	} else {
-		transport = raft.NewNetworkTransportWithLogger(streamLayer{network, s.identity.ID}, 3, 5*time.Second, s.logger)
+		transport = raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
+			Stream: streamLayer{network, s.identity.ID}, MaxPool: 3, Timeout: 5 * time.Second, Logger: s.logger,
+			// Raft's pipeline deadlocks if a peer refuses an entry while two more follow it.
+			// With one commit at a time it would gain nothing anyway.
+			MaxRPCsInFlight: 1,
+		})
 	}
 	config := s.config()
 	config.TrailingLogs = uint64(logBytes) >> 15
@@ -138,7 +143,7 @@ func (r *Replica) compact(logBytes int64) {
 		case <-ticker.C:
 		}
 		if r.fsm.logBytes.Load() > max(logBytes, r.fsm.snapshotBytes.Load()/2) {
-			_ = r.raft.Snapshot().Error() // Raft logs a failure, and the log merely stays longer
+			_ = r.wait(r.raft.Snapshot()) // Raft logs a failure, and the log merely stays longer
 		}
 	}
 }
@@ -169,15 +174,22 @@ func (r *Replica) Apply(c *pb.Command) error {
 		return err
 	}
 	future := r.raft.Apply(data, 0)
-	if err := wait(future); err != nil {
+	if err := r.wait(future); err != nil {
 		return err
 	}
 	err, _ = future.Response().(error)
 	return err
 }
 
-func wait(f raft.Future) error {
-	err := f.Error()
+// wait returns a future's error. Raft never answers those that are still queued when it shuts down.
+func (r *Replica) wait(f raft.Future) (err error) {
+	answer := make(chan error, 1)
+	go func() { answer <- f.Error() }()
+	select {
+	case err = <-answer:
+	case <-r.closing:
+		return ErrNotLeader
+	}
 	for _, lost := range []error{raft.ErrNotLeader, raft.ErrLeadershipLost, raft.ErrRaftShutdown, raft.ErrLeadershipTransferInProgress} {
 		if errors.Is(err, lost) {
 			return ErrNotLeader
@@ -187,14 +199,14 @@ func wait(f raft.Future) error {
 }
 
 // Verify returns nil if a majority still takes this coordinator for its leader.
-func (r *Replica) Verify() error { return wait(r.raft.VerifyLeader()) }
+func (r *Replica) Verify() error { return r.wait(r.raft.VerifyLeader()) }
 
 // Lead calls serve each time this coordinator leads and its ledger is up to date,
 // until ctx ends. The context of serve ends when the leadership does.
 func (r *Replica) Lead(ctx context.Context, serve func(context.Context)) {
 	for ctx.Err() == nil {
 		term := r.Term()
-		if r.raft.State() != raft.Leader || r.raft.Barrier(0).Error() != nil {
+		if r.raft.State() != raft.Leader || r.wait(r.raft.Barrier(0)) != nil {
 			select {
 			case <-r.raft.LeaderCh():
 			case <-time.After(100 * time.Millisecond): // a hand-over that fails leaves it the leader, with no news
@@ -249,12 +261,12 @@ func (r *Replica) Members() []Member {
 
 // Add adds a member, or changes its address.
 func (r *Replica) Add(m Member) error {
-	return wait(r.raft.AddVoter(raft.ServerID(m.ID), raft.ServerAddress(m.raftAddress()), 0, 0))
+	return r.wait(r.raft.AddVoter(raft.ServerID(m.ID), raft.ServerAddress(m.raftAddress()), 0, 0))
 }
 
 // Remove takes a member out of the cluster.
 func (r *Replica) Remove(id string) error {
-	return wait(r.raft.RemoveServer(raft.ServerID(id), 0, 0))
+	return r.wait(r.raft.RemoveServer(raft.ServerID(id), 0, 0))
 }
 
 // HandOver passes the leadership to another voter, if this coordinator has it and there is one.
@@ -262,5 +274,5 @@ func (r *Replica) HandOver() error {
 	if r.raft.State() != raft.Leader || len(r.Members()) == 1 {
 		return nil
 	}
-	return wait(r.raft.LeadershipTransfer())
+	return r.wait(r.raft.LeadershipTransfer())
 }

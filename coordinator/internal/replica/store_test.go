@@ -198,3 +198,14 @@ func TestFormat1(t *testing.T) {
 		t.Errorf("found %d studies, %v", n, err)
 	}
 }
+
+// Raft queues about half of these calls, and would never answer them.
+func TestCallsEndOnceClosed(t *testing.T) {
+	var closed *Replica
+	check(t, lead(t, t.TempDir(), func(r *Replica) { closed = r }))
+	for range 50 {
+		if err := closed.Verify(); !errors.Is(err, ErrNotLeader) {
+			t.Fatalf("got %v", err)
+		}
+	}
+}

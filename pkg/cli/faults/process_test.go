@@ -88,6 +88,14 @@ func (p *process) output() string {
 // exits waits for the process to end, which it must with this status and these words.
 func (p *process) exits(status int, words ...string) {
 	p.t.Helper()
+	defer func() {
+		if p.running() { // it hangs, so have it say where
+			p.signal(syscall.SIGQUIT)
+			p.signal(syscall.SIGCONT)
+			<-p.exited
+			p.t.Logf("%s:\n%s", p.name, p.output())
+		}
+	}()
 	await(p.t, p.name+" to exit", func() bool { return !p.running() })
 	if got := p.cmd.ProcessState.ExitCode(); got != status {
 		p.t.Fatalf("%s ended with %v, want status %d", p.name, p.cmd.ProcessState, status)
