@@ -91,7 +91,7 @@ func (r OnlineRule) stackCycles(units []int) (cycles, spread int) {
 			cycles, spread = paired, 2
 		}
 	}
-	if r.stackBytes(ceilDiv(units[0], spread)) > nearBytes {
+	if r.stackBytes(units[0]) > nearBytes {
 		cycles += cycles / 8
 	}
 	return cycles, spread
