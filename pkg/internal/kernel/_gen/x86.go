@@ -85,7 +85,8 @@ func foldX86(t *target, load, user *instruction) bool {
 	_, binary := x86Binary[user.op]
 	_, fused := x86Fused[user.op]
 	commutes := user.op == "add" || user.op == "mul"
-	if load.op != "load" && !spread || !(fused || commutes || binary && i == 1) {
+	takesMemory := fused || commutes || binary && i == 1
+	if load.op != "load" && !spread || !takesMemory {
 		return false
 	}
 	user.src[i], user.mem, user.spread = nil, load.mem, spread
