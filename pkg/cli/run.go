@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -50,9 +49,6 @@ cells that changed.`,
 }
 
 func (a *app) run(cmd *cobra.Command, name string, f runFlags) (err error) {
-	// A study's live heap is so small that Go would collect every few megabytes.
-	// These bytes space the collections out, and take no memory as nothing touches them.
-	defer runtime.KeepAlive(make([]byte, 24<<20))
 	ctx := cmd.Context()
 	if f.detach && f.join == "" {
 		return badInput(errors.New("--detach needs --join: only a cluster goes on without this process"))
