@@ -1,6 +1,10 @@
 package prune
 
-import "slices"
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
 
 func init() {
 	register("one-step", "brute-force once: every neuron that barely raises the loss goes (FBUP)", Neurons, OneStep{Rise: 0.01})
@@ -70,12 +74,13 @@ func (m Threshold) Cut(v *View) (Cut, error) {
 // removeBelow returns the final cut of everything that scores below the limit and may go.
 func (v *View) removeBelow(limit float64, scores []float64, grain Grain) Cut {
 	cut := Cut{Training: v.Retraining, Final: true}
+	below := floats.Count(func(score float64) bool { return score < limit }, scores)
 	if grain == Weights {
-		places := LowestWeights(v.Net, scores, len(scores))
+		places := LowestWeights(v.Net, scores, below)
 		cut.Net = RemoveWeights(v.Net, slices.DeleteFunc(places, func(place int) bool { return scores[place] >= limit })...)
 		return cut
 	}
-	units, byLayer := LowestUnits(v.Net, scores, len(scores)), PerLayer(scores, v.Net)
+	units, byLayer := LowestUnits(v.Net, scores, below), PerLayer(scores, v.Net)
 	cut.Net = RemoveUnits(v.Net, slices.DeleteFunc(units, func(u Unit) bool { return byLayer[u.Layer][u.Index] >= limit })...)
 	return cut
 }
