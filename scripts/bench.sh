@@ -5,7 +5,7 @@
 set -euo pipefail
 bench="$(dirname "$0")/bench"
 topics=("$@")
-[ ${#topics[@]} -gt 0 ] || topics=(online study adam lm read predict analysis)
+[ ${#topics[@]} -gt 0 ] || topics=(online study adam lm prune auto shrink predict read analysis cluster)
 for topic in "${topics[@]}"; do
   printf '\n## %s\n\n' "$topic"
   "$bench/$topic.sh"
