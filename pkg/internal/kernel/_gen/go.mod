@@ -1,3 +1,3 @@
 module github.com/poda-mlp/poda/pkg/internal/kernel/_gen
 
-go 1.26.8
+go 1.26.0
