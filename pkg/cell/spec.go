@@ -114,9 +114,6 @@ func (k Key) Replicate(replicate int) Key {
 	return sha256.Sum256(text[:])
 }
 
-// Same reports whether two sealed recipes give the same cells.
-func (r *Recipe) Same(other *Recipe) bool { return r.digest == other.digest }
-
 // seed returns the seed of one use of randomness within the cell's replicate.
 // It does not depend on the method, so that paired methods differ in nothing else.
 func (s Spec) seed(use string) uint64 { return Seed(s.Data.Seed+uint64(s.Replicate), use) }
